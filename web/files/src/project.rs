@@ -6,7 +6,6 @@ use std::io::{Cursor, Write};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 static ENGINE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../engine");
-static OPERATORS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../shaders/operators");
 static SAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../shaders/data/egfr");
 const FIXED: [(&str, &str); 7] = [
     ("Cargo.toml", include_str!("../template/Cargo.toml.in")),
@@ -58,7 +57,6 @@ pub fn zip(job: &Job) -> Result<Vec<u8>, ProjectError> {
     archive.add("src/kernel.rs", job.source.as_bytes())?;
     FIXED.iter().try_for_each(|(path, text)| archive.add(path, text.as_bytes()))?;
     archive.add_folder("squall/engine", &ENGINE)?;
-    archive.add_folder("squall/shaders/operators", &OPERATORS)?;
     archive.add_folder("data/egfr", &SAMPLES)?;
     Ok(archive.0.finish()?.into_inner())
 }
