@@ -45,7 +45,7 @@ enum Command {
         entry: Option<String>,
         /// The kind of code
         #[arg(long)]
-        target: Target,
+        target: Language,
         /// Another value for a `const` of the file
         #[arg(long = "const", value_name = "NAME=VALUE", value_parser = job::pair)]
         constants: Vec<(String, String)>,
@@ -65,7 +65,7 @@ enum Command {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Target {
+enum Language {
     Wgsl,
     Ptx,
     Wasm,
@@ -127,12 +127,12 @@ fn note(text: impl std::fmt::Display) {
     writeln!(io::stderr(), "{text}").ok();
 }
 
-fn emit(file: &squall::KernelFile, entry: Option<&str>, target: Target, out: &mut impl Write) -> Result<(), Error> {
+fn emit(file: &squall::KernelFile, entry: Option<&str>, target: Language, out: &mut impl Write) -> Result<(), Error> {
     let target = match target {
-        Target::Wgsl => squall::Target::Wgsl,
-        Target::Wasm => squall::Target::Wasm,
-        Target::Ir => squall::Target::Ir,
-        Target::Ptx => squall::Target::Ptx,
+        Language::Wgsl => squall::Target::Wgsl,
+        Language::Wasm => squall::Target::Wasm,
+        Language::Ir => squall::Target::Ir,
+        Language::Ptx => squall::Target::Ptx,
     };
     Ok(out.write_all(job::pick_entry(file, entry)?.emit(target)?.as_bytes())?)
 }

@@ -4,7 +4,7 @@ use crate::prelude::{Vec2, Vec3, Vec4};
 use crate::{DType, Error, Tensor};
 use half::f16;
 use squall_compiler::ir::Type;
-use squall_compiler::{Layout, Shape};
+use squall_compiler::{Layout, Structure};
 
 /// A value that can be copied to and from a device: a number, or an array, tuple or struct of them.
 /// For a struct, write `#[derive(Element)]`.
@@ -106,9 +106,9 @@ records! {
 
 /// The one type of all the scalars in a layout, if they have one.
 pub fn uniform_type(layout: &Layout) -> Option<DType> {
-    match &layout.shape {
-        Shape::Array(element, _) => uniform_type(element),
-        Shape::Fields(fields) => {
+    match &layout.structure {
+        Structure::Array(element, _) => uniform_type(element),
+        Structure::Fields(fields) => {
             let mut types = fields.iter().filter(|(_, field)| field.size > 0).map(|(_, field)| uniform_type(field));
             let first = types.next()??;
             types.all(|other| other == Some(first)).then_some(first)
@@ -119,12 +119,12 @@ pub fn uniform_type(layout: &Layout) -> Option<DType> {
 
 /// The type and the shape of one element as a tensor.
 pub fn as_tensor(layout: &Layout) -> (DType, Vec<usize>) {
-    match (uniform_type(layout), &layout.shape) {
+    match (uniform_type(layout), &layout.structure) {
         (None, _) => (DType::U8, vec![layout.size as usize]),
-        (Some(dtype), Shape::Array(element, length)) => {
+        (Some(dtype), Structure::Array(element, length)) => {
             (dtype, [vec![*length as usize], as_tensor(element).1].concat())
         }
-        (Some(dtype), Shape::Fields(_)) => (dtype, vec![layout.size as usize / dtype.size()]),
+        (Some(dtype), Structure::Fields(_)) => (dtype, vec![layout.size as usize / dtype.size()]),
         (Some(dtype), _) => (dtype, Vec::new()),
     }
 }
@@ -147,7 +147,7 @@ pub(crate) fn check_shape(dtype: DType, shape: &[usize], layout: &Layout) -> Res
     // A shape that ends as the element's does, or one that flattens that ending, fills it.
     let squeezed = |shape: &[usize]| shape.iter().copied().filter(|length| *length != 1).collect::<Vec<_>>();
     let fills = squeezed(shape).ends_with(&squeezed(&trailing)) || shape.last() == Some(&numbers) || shape == [0];
-    let is_record = !matches!(layout.shape, Shape::Array(..))
+    let is_record = !matches!(layout.structure, Structure::Array(..))
         && (0..shape.len()).any(|from| shape[from..].iter().product::<usize>() == numbers);
     if !fills && !is_record {
         return Err(Error::Input(format!("its shape must end in {trailing:?}, but is {shape:?}")));
@@ -158,8 +158,8 @@ pub(crate) fn check_shape(dtype: DType, shape: &[usize], layout: &Layout) -> Res
 /// A `match` would take any other number for its last arm, and a `bool` as an index is known to be at most 1.
 pub(crate) fn check_variants(bytes: &[u8], layout: &Layout) -> Result<(), Error> {
     let mut enums = Vec::new();
-    layout.each_scalar(0, &mut |offset, own| match own.shape {
-        Shape::Scalar(Type::Bool) => enums.push((offset, Layout { variants: vec![0, 1], ..own.clone() }, "`bool`")),
+    layout.each_scalar(0, &mut |offset, own| match own.structure {
+        Structure::Scalar(Type::Bool) => enums.push((offset, Layout { variants: vec![0, 1], ..own.clone() }, "`bool`")),
         _ if own.variants.is_empty() => {}
         _ => enums.push((offset, own.clone(), "variant of its enum")),
     });

@@ -4,6 +4,7 @@ use crate::{Diagnostic, Error, Kernel};
 use squall_compiler::Span;
 use squall_compiler::back::{self, Refusal, cpu, ptx, wgsl};
 use squall_compiler::ir::Function;
+use squall_compiler::target::{CpuTarget, GpuTarget};
 
 /// A kind of generated code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +40,8 @@ impl Kernel {
     pub fn listing(&self, target: Target) -> Result<Listing, Error> {
         let kernels = self.optimised()?;
         let listing = match target {
-            Target::Wgsl => wgsl::module(kernels, &wgsl::Capabilities::BASELINE).map(|module| module.listing),
-            Target::Ptx => ptx::module(kernels).map(|module| module.listing),
+            Target::Wgsl => wgsl::module(kernels, &GpuTarget::BROWSER).map(|module| module.listing),
+            Target::Ptx => ptx::module(kernels, &GpuTarget::CUDA).map(|module| module.listing),
             Target::Wasm => wasm_text(kernels),
             Target::Ir => Ok(ir_text(&self.program()?.host, kernels)),
         };
@@ -54,7 +55,7 @@ impl Kernel {
 }
 
 fn wasm_text(kernels: &[squall_compiler::Kernel]) -> Result<back::Listing, Refusal> {
-    let compiled: Vec<_> = kernels.iter().map(|kernel| cpu::compile(kernel, cpu::Target::SIMD128)).collect();
+    let compiled: Vec<_> = kernels.iter().map(|kernel| cpu::compile(kernel, CpuTarget::WASM)).collect();
     let named = kernels.iter().zip(&compiled).enumerate();
     let named =
         named.map(|(number, (kernel, compiled))| (format!("{}_{number}", kernel.function.name), &compiled.code));

@@ -5,7 +5,7 @@ use crate::graph::fit;
 use crate::{DType, Error, Kernel, Tensor};
 use rand::{Rng, SeedableRng};
 use squall_compiler::input::{Formula, Generator, Input, Number, Operator};
-use squall_compiler::{Layout, Param, Passing, Shape};
+use squall_compiler::{Layout, Param, Passing, Structure};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -208,9 +208,9 @@ impl Scope<'_> {
     }
 
     fn fill_record(&self, input: &Input, layout: &Layout, bytes: &mut [u8]) -> Result<(), Error> {
-        let wanted = match &layout.shape {
-            Shape::Array(_, length) => *length as usize,
-            Shape::Fields(fields) => fields.len(),
+        let wanted = match &layout.structure {
+            Structure::Array(_, length) => *length as usize,
+            Structure::Fields(fields) => fields.len(),
             _ => {
                 let number = self.literal(input, DType::of(layout))?;
                 if !number.shape().is_empty() {
@@ -311,9 +311,14 @@ impl Scope<'_> {
                 _ => return refuse(format!("`{name}` is not a number; its length is `{name}.len()`")),
             },
             Formula::Len(name) => Number::Integer(match self.named(name) {
-                (Param { passing: Passing::Value, layout: Layout { shape: Shape::Array(_, length), .. }, .. }, _) => {
-                    (*length).into()
-                }
+                (
+                    Param {
+                        passing: Passing::Value,
+                        layout: Layout { structure: Structure::Array(_, length), .. },
+                        ..
+                    },
+                    _,
+                ) => (*length).into(),
                 (param, tensor) => (tensor.bytes().len() / param.layout.size as usize) as i128,
             }),
             Formula::Dim(name, axis) => match (self.named(name).1.shape(), self.length(axis)?) {

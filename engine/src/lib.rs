@@ -72,5 +72,5 @@ pub mod internal {
     pub use crate::element::{as_tensor, load_part, store_part, uniform_type};
     #[cfg(not(target_arch = "wasm32"))]
     pub use crate::plan::loans::{Lent, Loan};
-    pub use squall_compiler::{Layout, Shape, glossary};
+    pub use squall_compiler::{Layout, Structure, glossary};
 }

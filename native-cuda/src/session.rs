@@ -5,8 +5,9 @@ use crate::error::CudaError;
 use crate::replay::{LONGEST_SEQUENCE, Replayer};
 use crate::staging::Staging;
 use squall::internal::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
-use squall_compiler::back::gpu::Shape;
+use squall_compiler::back::gpu::Geometry;
 use squall_compiler::back::ptx::{self, EntryPoint, Param};
+use squall_compiler::target::GpuTarget;
 use squall_compiler::{Buffer, Kernel};
 use std::sync::Arc;
 use std::time::Duration;
@@ -104,10 +105,10 @@ impl CudaSession {
 impl Session for CudaSession {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         Box::pin(async {
-            let mut module = ptx::module(std::slice::from_ref(kernel))?;
+            let mut module = ptx::module(std::slice::from_ref(kernel), &GpuTarget::CUDA)?;
             let launch = module.launches.remove(0);
             let names: Vec<_> = [&launch.main].into_iter().chain(&launch.finish).map(|entry| &*entry.name).collect();
-            let (functions, bytes) = (self.stream.load(&module.listing.text, &names)?, launch.shape.partial_bytes());
+            let (functions, bytes) = (self.stream.load(&module.listing.text, &names)?, launch.geometry.partial_bytes());
             if bytes > self.partials.as_ref().map_or(0, |partials| partials.bytes) {
                 self.complete()?;
                 self.partials = Some(Region { block: self.new_block(bytes)?, offset: 0, bytes });
@@ -143,13 +144,14 @@ impl Session for CudaSession {
     }
 
     fn launch(&mut self, launch: &Launch) -> std::result::Result<(), Failure> {
-        let (ptx::Launch { shape, main, finish }, functions) = &self.compiled[launch.code.index];
-        let (groups, args) = (shape.groups(launch.extents), [launch.args, &[launch.number.into()]].concat());
+        let (ptx::Launch { geometry, main, finish }, functions) = &self.compiled[launch.code.index];
+        let (groups, args) = (geometry.groups(launch.extents), [launch.args, &[launch.number.into()]].concat());
         let params = self.pack(launch, main, &args);
-        self.replayer.pending.push(Dispatch { function: functions[0], groups, threads: shape.threads, params });
+        self.replayer.pending.push(Dispatch { function: functions[0], groups, threads: geometry.threads, params });
         if let Some(finish) = finish {
             let params = self.pack(launch, finish, &[groups.iter().product::<u32>().into()]);
-            let dispatch = Dispatch { function: functions[1], groups: [1; 3], threads: Shape::FINISH_THREADS, params };
+            let dispatch =
+                Dispatch { function: functions[1], groups: [1; 3], threads: Geometry::FINISH_THREADS, params };
             self.replayer.pending.push(dispatch);
         }
         if self.replayer.pending.len() >= LONGEST_SEQUENCE {

@@ -147,7 +147,8 @@ impl Model {
             let kind = kind
                 .and_then(|kind| kind.tensor)
                 .map_or_else(|| refuse(format!("the input `{name}` is not a plain tensor")), Ok)?;
-            let lengths = |shape: proto::Shape| shape.axes.iter().map(|axis| axis.length?.try_into().ok()).collect();
+            let lengths =
+                |shape: proto::TensorShape| shape.axes.iter().map(|axis| axis.length?.try_into().ok()).collect();
             let dtype = tensors::dtype(kind.element).map_err(about(format!("the input `{name}`")))?;
             Ok(Input { is_optional: weighted.contains(&name), name, dtype, shape: kind.shape.map(lengths) })
         };

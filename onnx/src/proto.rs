@@ -134,11 +134,11 @@ pub struct TensorKind {
     #[prost(int32, tag = "1")]
     pub element: i32,
     #[prost(message, optional, tag = "2")]
-    pub shape: Option<Shape>,
+    pub shape: Option<TensorShape>,
 }
 
 #[derive(Message)]
-pub struct Shape {
+pub struct TensorShape {
     #[prost(message, repeated, tag = "1")]
     pub axes: Vec<Axis>,
 }

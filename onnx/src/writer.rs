@@ -4,7 +4,7 @@ use crate::{Given, refuse};
 use futures_util::FutureExt;
 use squall::{Call, DType, Device, Error, ExecutionPlan, KernelFile, Shape, Slot, TaskGraph, Tensor};
 use squall_shaders::operators::Sliding;
-use squall_shaders::operators::target::{Argument, Target};
+use squall_shaders::operators::builder::{Argument, Builder};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// What decides a shape is worked out by an interpreter, which must not take long.
@@ -60,7 +60,7 @@ pub struct Writer {
     names: HashSet<String>,
 }
 
-impl Target for Writer {
+impl Builder for Writer {
     type Array = Value;
 
     fn form(&self, value: Value) -> Result<(DType, Shape), Error> {

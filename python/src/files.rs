@@ -4,7 +4,7 @@ use crate::errors::{Outcome, diagnostics, refuse};
 use crate::tensors::Tensor;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
-use squall::internal::{Layout, Shape, as_tensor, uniform_type};
+use squall::internal::{Layout, Structure, as_tensor, uniform_type};
 use squall::{Inputs, KernelFile, Target};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -43,14 +43,14 @@ pub struct Entry(pub squall::Kernel);
 
 /// A type's name and a shape; in place of the name, a struct of several types has its size and its fields.
 fn describe(layout: &Layout) -> Value {
-    match (&layout.shape, uniform_type(layout)) {
-        (Shape::Array(element, length), None) => {
+    match (&layout.structure, uniform_type(layout)) {
+        (Structure::Array(element, length), None) => {
             let inner = describe(element);
             let shape: Vec<_> =
                 [json!(length)].into_iter().chain(inner[1].as_array().into_iter().flatten().cloned()).collect();
             json!([inner[0], shape])
         }
-        (Shape::Fields(fields), None) => {
+        (Structure::Fields(fields), None) => {
             let fields: Vec<_> = fields.iter().map(|(offset, field)| json!([offset, describe(field)])).collect();
             json!([{"size": layout.size, "fields": fields}, []])
         }

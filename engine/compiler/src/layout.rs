@@ -6,13 +6,13 @@ use crate::ir::Type;
 pub struct Layout {
     pub size: u32,
     pub align: u32,
-    pub shape: Shape,
+    pub structure: Structure,
     /// The discriminants, if this is an enum.
     pub variants: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Shape {
+pub enum Structure {
     Scalar(Type),
     /// The bits of an `f16`.
     Half,
@@ -23,11 +23,11 @@ pub enum Shape {
 
 impl Layout {
     pub fn scalar(ty: Type) -> Self {
-        Self { size: ty.size(), align: ty.size(), shape: Shape::Scalar(ty), variants: Vec::new() }
+        Self { size: ty.size(), align: ty.size(), structure: Structure::Scalar(ty), variants: Vec::new() }
     }
 
     pub fn half() -> Self {
-        Self { shape: Shape::Half, ..Self::scalar(Type::U16) }
+        Self { structure: Structure::Half, ..Self::scalar(Type::U16) }
     }
 
     /// The size saturates, here and in `fields`, so that one test against a limit catches every overflow.
@@ -35,7 +35,7 @@ impl Layout {
         Self {
             size: element.size.saturating_mul(length),
             align: element.align,
-            shape: Shape::Array(element.into(), length),
+            structure: Structure::Array(element.into(), length),
             variants: Vec::new(),
         }
     }
@@ -48,53 +48,55 @@ impl Layout {
             (size, align) = (offset.saturating_add(field.size), align.max(field.align));
             fields.push((offset, field));
         }
-        Self { size: aligned(size, align), align, shape: Shape::Fields(fields), variants: Vec::new() }
+        Self { size: aligned(size, align), align, structure: Structure::Fields(fields), variants: Vec::new() }
     }
 
     /// Visits every scalar in order, with its offset from `base`.
     pub fn each_scalar(&self, base: u32, visit: &mut impl FnMut(u32, &Layout)) {
-        match &self.shape {
-            Shape::Scalar(_) | Shape::Half => visit(base, self),
-            Shape::Array(element, _) if element.size == 0 => {}
-            Shape::Array(element, length) => {
+        match &self.structure {
+            Structure::Scalar(_) | Structure::Half => visit(base, self),
+            Structure::Array(element, _) if element.size == 0 => {}
+            Structure::Array(element, length) => {
                 (0..*length).for_each(|i| element.each_scalar(base + i * element.size, visit));
             }
-            Shape::Fields(fields) => fields.iter().for_each(|(offset, field)| field.each_scalar(base + offset, visit)),
+            Structure::Fields(fields) => {
+                fields.iter().for_each(|(offset, field)| field.each_scalar(base + offset, visit))
+            }
         }
     }
 
     /// The type that a scalar is accessed as.
     pub fn scalar_type(&self) -> Option<Type> {
-        match self.shape {
-            Shape::Scalar(ty) => Some(ty),
-            Shape::Half => Some(Type::U16),
+        match self.structure {
+            Structure::Scalar(ty) => Some(ty),
+            Structure::Half => Some(Type::U16),
             _ => None,
         }
     }
 
     /// The field or element at `position`, with its offset.
     pub fn part(&self, position: usize) -> (u32, &Layout) {
-        match &self.shape {
-            Shape::Array(element, _) => (position as u32 * element.size, element),
-            Shape::Fields(fields) => (fields[position].0, &fields[position].1),
-            Shape::Scalar(_) | Shape::Half => (0, self),
+        match &self.structure {
+            Structure::Array(element, _) => (position as u32 * element.size, element),
+            Structure::Fields(fields) => (fields[position].0, &fields[position].1),
+            Structure::Scalar(_) | Structure::Half => (0, self),
         }
     }
 
     pub(crate) fn nodes(&self) -> usize {
-        match &self.shape {
-            Shape::Array(element, _) => 1 + element.nodes(),
-            Shape::Fields(fields) => 1 + fields.iter().map(|(_, field)| field.nodes()).sum::<usize>(),
-            Shape::Scalar(_) | Shape::Half => 1,
+        match &self.structure {
+            Structure::Array(element, _) => 1 + element.nodes(),
+            Structure::Fields(fields) => 1 + fields.iter().map(|(_, field)| field.nodes()).sum::<usize>(),
+            Structure::Scalar(_) | Structure::Half => 1,
         }
     }
 
     /// The size of the smallest scalar inside.
     pub fn grain(&self) -> u32 {
-        match &self.shape {
-            Shape::Array(element, _) => element.grain(),
-            Shape::Fields(fields) => fields.iter().map(|(_, field)| field.grain()).min().unwrap_or(8),
-            Shape::Scalar(_) | Shape::Half => self.size,
+        match &self.structure {
+            Structure::Array(element, _) => element.grain(),
+            Structure::Fields(fields) => fields.iter().map(|(_, field)| field.grain()).min().unwrap_or(8),
+            Structure::Scalar(_) | Structure::Half => self.size,
         }
     }
 }

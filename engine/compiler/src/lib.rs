@@ -19,10 +19,11 @@ mod site;
 mod source;
 mod split;
 pub mod status;
+pub mod target;
 
 pub use diagnostic::{Code, Diagnostic, Edit, nearest};
 pub use front::glossary;
-pub use layout::{Layout, Shape};
+pub use layout::{Layout, Structure};
 pub use program::{Argument, Buffer, Checked, Choices, Entry, EntryName, Kernel, Param, Passing, Program, Task};
 pub use site::{Site, Sites};
 pub use source::{Source, Span};

@@ -2,6 +2,7 @@
 
 use crate::back::cpu;
 use crate::ir::{Calc, Op, Type};
+use crate::target::CpuTarget;
 use crate::{Kernel, Sites, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +33,7 @@ pub fn of(kernel: &Kernel) -> Vec<(Span, Slowness)> {
     if kernel.rank() == 0 {
         return Vec::new();
     }
-    let accesses = cpu::compile(kernel, cpu::Target::WIDEST).code.scattered_accesses();
+    let accesses = cpu::compile(kernel, CpuTarget::WIDEST).code.scattered_accesses();
     let mut notes: Vec<_> = accesses.into_iter().map(|span| (span, Slowness::Gather)).collect();
     kernel.grid().walk(&mut |inst| {
         if matches!(inst.op, Op::Calc(calc) if calc != Calc::Select) || matches!(inst.op, Op::Reduce(..)) {

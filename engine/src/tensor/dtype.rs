@@ -4,7 +4,7 @@ use super::Bytes;
 use half::f16;
 use squall_compiler::input::Number;
 use squall_compiler::ir::Type;
-use squall_compiler::{Layout, Shape};
+use squall_compiler::{Layout, Structure};
 use std::fmt;
 
 macro_rules! dtypes {
@@ -91,9 +91,9 @@ impl DType {
 
     /// Of a scalar's layout.
     pub(crate) fn of(layout: &Layout) -> DType {
-        match layout.shape {
-            Shape::Scalar(Type::Usize) => DType::U32,
-            Shape::Scalar(ty) => Self::ALL.iter().copied().find(|dtype| dtype.held_as() == ty).unwrap_or(DType::U8),
+        match layout.structure {
+            Structure::Scalar(Type::Usize) => DType::U32,
+            Structure::Scalar(ty) => Self::ALL.iter().copied().find(|dtype| dtype.held_as() == ty).unwrap_or(DType::U8),
             _ => DType::F16,
         }
     }

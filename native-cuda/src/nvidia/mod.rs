@@ -7,6 +7,7 @@ use crate::error::CudaError;
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
 use squall::DeviceInfo;
 use squall_compiler::back::ptx;
+use squall_compiler::target::GpuTarget;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::Arc;
@@ -147,8 +148,8 @@ pub fn open(number: usize) -> Result<(Nvidia, DeviceInfo)> {
     info.features = ["f64", "64-bit atomics", "subgroups"].map(String::from).into();
     info.limits = vec![
         ("bytes of memory".into(), memory as u64),
-        ("bytes of workgroup memory".into(), ptx::WORKGROUP_BYTES.into()),
-        ("bytes of local arrays".into(), ptx::LOCAL_BYTES.into()),
+        ("bytes of workgroup memory".into(), GpuTarget::CUDA.workgroup_bytes.into()),
+        ("bytes of local arrays".into(), GpuTarget::CUDA.local_bytes.into()),
     ];
     Ok((Nvidia(Arc::new(Context { device, handle })), info))
 }

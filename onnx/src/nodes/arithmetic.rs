@@ -4,7 +4,7 @@ use super::Outputs;
 use super::node::{Node, axis};
 use crate::writer::Origin;
 use squall::{DType, Tensor};
-use squall_shaders::operators::target::Target;
+use squall_shaders::operators::builder::Builder;
 use squall_shaders::operators::*;
 
 pub fn binary(node: &mut Node, op: Binary) -> Outputs {

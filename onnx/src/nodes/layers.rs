@@ -6,7 +6,7 @@ use super::shaping::as_matrix;
 use crate::refuse;
 use crate::writer::{Origin, Value, Writer};
 use squall::{DType, Error, Tensor};
-use squall_shaders::operators::target::Target;
+use squall_shaders::operators::builder::Builder;
 use squall_shaders::operators::*;
 
 pub fn matmul(node: &mut Node) -> Outputs {

@@ -6,7 +6,7 @@ use crate::writer::{Value, Writer};
 use crate::{Model, refuse, tensors};
 use squall::{DType, Error, Tensor};
 use squall_shaders::operators::Elementwise;
-use squall_shaders::operators::target::Target;
+use squall_shaders::operators::builder::Builder;
 use std::collections::HashMap;
 
 pub struct Node<'n> {

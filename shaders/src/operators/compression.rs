@@ -1,9 +1,9 @@
-use super::target::{Argument, Operand, Outcome, Site, Takes, Target};
+use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes};
 use squall::DType;
 
 /// Gradients in few bytes. An encoder adds `gradient` to `residual`, in place, and takes out of that one step of
 /// `threshold` for every element that has reached it. A decoder adds those steps to `target`, in place.
-pub trait Compression: Target {
+pub trait Compression: Builder {
     /// Gives `room` numbers of type `i32`: each step's index plus one, with its sign, and then zeros. Steps that do not
     /// fit wait in the residual.
     fn threshold_encode(
@@ -34,7 +34,7 @@ pub trait Compression: Target {
             site.typed("message", message, DType::I32)?,
             site.state("target", target, Takes::Floats)?,
         );
-        site.target.apply(
+        site.builder.apply(
             "threshold_decode",
             vec![message.read(), step(&site, threshold, &target)?, target.write()],
         )
@@ -70,16 +70,16 @@ pub trait Compression: Target {
             site.state("target", target, Takes::Floats)?,
         );
         site.shaped(&message, &[target.count().div_ceil(16)])?;
-        site.target.apply(
+        site.builder.apply(
             "bitmap_decode",
             vec![message.read(), step(&site, threshold, &target)?, target.write()],
         )
     }
 }
 
-impl<T: Target> Compression for T {}
+impl<T: Builder> Compression for T {}
 
-fn step<T: Target>(
+fn step<T: Builder>(
     site: &Site<T>,
     threshold: f64,
     like: &Operand<T::Array>,
@@ -91,7 +91,7 @@ fn step<T: Target>(
     }
 }
 
-fn encoding<T: Target>(
+fn encoding<T: Builder>(
     site: &Site<T>,
     gradient: T::Array,
     threshold: f64,

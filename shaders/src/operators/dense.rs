@@ -1,8 +1,8 @@
-use super::target::{Argument, Outcome, Site, Takes, Target, literal, named, padded};
+use super::builder::{Argument, Builder, Outcome, Site, Takes, literal, named, padded};
 use squall::ops::Product;
 
 /// Matrices.
-pub trait Dense: Target {
+pub trait Dense: Builder {
     /// As NumPy's `matmul`: either side may be a vector, or a stack of matrices whose leading axes broadcast.
     fn matmul(&mut self, a: Self::Array, b: Self::Array) -> Outcome<Self::Array> {
         self.matmul_transposed(a, false, b, false)
@@ -124,7 +124,7 @@ pub trait Dense: Target {
         let (out, rows, mut start) =
             (site.fresh(first.dtype, &shape)?, shape[..axis].iter().product::<usize>(), 0);
         for part in parts.iter().filter(|part| part.count() > 0) {
-            site.target.apply(
+            site.builder.apply(
                 "place_columns",
                 vec![part.read(), literal(rows), literal(start), Argument::Write(out)],
             )?;
@@ -153,4 +153,4 @@ pub trait Dense: Target {
     }
 }
 
-impl<T: Target> Dense for T {}
+impl<T: Builder> Dense for T {}

@@ -1,9 +1,9 @@
-use super::target::{Argument, Operand, Outcome, Site, Takes, Target, literal, named, padded};
+use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes, literal, named, padded};
 use super::{Binary, Comparison, Unary};
 use squall::DType;
 
 /// One result for each element. Shapes broadcast as NumPy's do; types must be the same.
-pub trait Elementwise: Target {
+pub trait Elementwise: Builder {
     /// Arithmetic, the NaN-propagating `Min` and `Max`, and the gradient of ReLU.
     fn binary(&mut self, op: Binary, a: Self::Array, b: Self::Array) -> Outcome<Self::Array> {
         let mut site = Site::new(self, "binary");
@@ -45,10 +45,10 @@ pub trait Elementwise: Target {
         let mut site = Site::new(self, "power");
         let ([a], [mut b]) = (
             site.operands(Takes::Numbers, [("a", a)])?,
-            Site::new(site.target, "power").operands(Takes::Numbers, [("b", b)])?,
+            Site::new(site.builder, "power").operands(Takes::Numbers, [("b", b)])?,
         );
         if base.is_float() {
-            b.array = site.target.cast(b.array, a.dtype)?;
+            b.array = site.builder.cast(b.array, a.dtype)?;
         }
         let (shape, pair) = pair(&site, &a, &b)?;
         site.produce(if base.is_float() { "power" } else { "integer_power" }, pair, a.dtype, &shape)
@@ -114,7 +114,7 @@ pub trait Elementwise: Target {
         let y = site.state("y", y, Takes::Numbers)?;
         let x = site.typed("x", x, y.dtype)?;
         site.shaped(&x, &y.shape)?;
-        site.target.apply("axpy", vec![site.number("alpha", alpha, y.dtype)?, x.read(), y.write()])
+        site.builder.apply("axpy", vec![site.number("alpha", alpha, y.dtype)?, x.read(), y.write()])
     }
 
     /// `alpha·a + beta·b`
@@ -170,12 +170,12 @@ pub trait Elementwise: Target {
     }
 }
 
-impl<T: Target> Elementwise for T {}
+impl<T: Builder> Elementwise for T {}
 
 type Pair<A> = (Vec<usize>, [Argument<A>; 4]);
 
 /// The shape of the result, and each operand with its own.
-fn pair<T: Target>(
+fn pair<T: Builder>(
     site: &Site<T>,
     a: &Operand<T::Array>,
     b: &Operand<T::Array>,

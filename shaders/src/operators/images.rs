@@ -1,9 +1,9 @@
-use super::target::{Operand, Outcome, Site, Takes, Target, literal, named};
+use super::builder::{Builder, Operand, Outcome, Site, Takes, literal, named};
 use super::{Dense, Elementwise, Filter};
 use squall::DType;
 
 /// Pictures of the shape `[height, width, channels]`, or `[height, width]`, as files give them.
-pub trait Images: Target {
+pub trait Images: Builder {
     /// To `[height, width]`, as `f32` on the same scale. Shrinking does not alias, as in Pillow.
     fn resize(&mut self, x: Self::Array, size: [usize; 2], filter: Filter) -> Outcome<Self::Array> {
         let x = if self.form(x)?.0 == DType::F16 { self.cast(x, DType::F32)? } else { x };
@@ -85,9 +85,9 @@ pub trait Images: Target {
     }
 }
 
-impl<T: Target> Images for T {}
+impl<T: Builder> Images for T {}
 
-fn picture<T: Target>(site: &Site<T>, x: &Operand<T::Array>) -> Outcome<[usize; 3]> {
+fn picture<T: Builder>(site: &Site<T>, x: &Operand<T::Array>) -> Outcome<[usize; 3]> {
     if let [height, width] = x.shape[..] {
         Ok([height, width, 1])
     } else {

@@ -20,6 +20,8 @@
 //! ```
 
 #[doc(hidden)]
+pub mod builder;
+#[doc(hidden)]
 pub mod by_name;
 mod compression;
 mod dense;
@@ -28,8 +30,6 @@ mod images;
 mod networks;
 mod reductions;
 mod sparse;
-#[doc(hidden)]
-pub mod target;
 
 pub use compression::Compression;
 pub use dense::Dense;

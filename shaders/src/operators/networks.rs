@@ -1,4 +1,4 @@
-use super::target::{Argument, Operand, Outcome, Site, Takes, Target, literal, named};
+use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes, literal, named};
 use super::{Axes, Reduction, Reductions};
 use squall::ops::{Channels, Window};
 use squall::{DType, Slot};
@@ -55,7 +55,7 @@ pub struct BatchNorm<A = Slot> {
 
 /// Layers, and their gradients. Images are `[batch, channels, height, width]`, or have one or three axes in place of
 /// those two. ReLU is [`Unary::Relu`](super::Unary), and its gradient [`Binary::ReluGradient`](super::Binary).
-pub trait Networks: Target {
+pub trait Networks: Builder {
     /// `conv2d` and its kin, with a bias and ReLU in the same launch. `filter` is `[outputs, inputs / groups, kernel…]`.
     fn convolve(
         &mut self,
@@ -254,9 +254,9 @@ pub trait Networks: Target {
     }
 }
 
-impl<T: Target> Networks for T {}
+impl<T: Builder> Networks for T {}
 
-fn around_channels<T: Target>(site: &Site<T>, x: &Operand<T::Array>) -> Outcome<[usize; 3]> {
+fn around_channels<T: Builder>(site: &Site<T>, x: &Operand<T::Array>) -> Outcome<[usize; 3]> {
     match x.shape[..] {
         [batch, channels, ref pixels @ ..] => Ok([batch, channels, pixels.iter().product()]),
         _ => site.misshapen(x, "[batch, channels, …]"),
@@ -264,7 +264,7 @@ fn around_channels<T: Target>(site: &Site<T>, x: &Operand<T::Array>) -> Outcome<
 }
 
 /// The shape of a pool's result, and the window.
-fn window<T: Target>(
+fn window<T: Builder>(
     site: &Site<T>,
     x: &Operand<T::Array>,
     kernel: &[usize],
@@ -278,7 +278,7 @@ fn window<T: Target>(
     }
 }
 
-fn window_of<T: Target, const D: usize>(
+fn window_of<T: Builder, const D: usize>(
     site: &Site<T>,
     x: &Operand<T::Array>,
     kernel: &[usize],
@@ -333,7 +333,7 @@ fn window_of<T: Target, const D: usize>(
 type Sizes<A> = (Vec<usize>, [Argument<A>; 2]);
 
 /// The shape of the result, the channels and the window.
-fn convolution<T: Target>(
+fn convolution<T: Builder>(
     site: &Site<T>,
     x: &Operand<T::Array>,
     filter: &Operand<T::Array>,
@@ -361,7 +361,7 @@ fn convolution<T: Target>(
 type Pair<A> = [Operand<A>; 2];
 
 /// `order` puts the operand whose gradient is wanted before the other.
-fn convolution_gradient<T: Target>(
+fn convolution_gradient<T: Builder>(
     mut site: Site<T>,
     [x, filter, gradient]: [T::Array; 3],
     sliding: &Sliding,

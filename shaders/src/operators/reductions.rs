@@ -1,4 +1,4 @@
-use super::target::{Argument, Operand, Outcome, Site, Takes, Target, literal, named};
+use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes, literal, named};
 use super::{Elementwise, Reduction};
 use squall::DType;
 
@@ -15,7 +15,7 @@ pub enum Axes<'a> {
 }
 
 /// Many elements to one.
-pub trait Reductions: Target {
+pub trait Reductions: Builder {
     /// A sum, product, mean, least or greatest. The mean of integers is rounded towards zero.
     fn reduce(&mut self, how: Reduction, x: Self::Array, axes: Axes) -> Outcome<Self::Array> {
         let dtype = self.form(x)?.0;
@@ -139,9 +139,9 @@ pub trait Reductions: Target {
     }
 }
 
-impl<T: Target> Reductions for T {}
+impl<T: Builder> Reductions for T {}
 
-fn marked<T: Target>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outcome<Vec<bool>> {
+fn marked<T: Builder>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outcome<Vec<bool>> {
     let (Axes::Of(listed) | Axes::Keeping(listed)) = axes else {
         return Ok(vec![true; x.shape.len()]);
     };
@@ -157,7 +157,7 @@ fn marked<T: Target>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outco
 type Over<A> = (Vec<usize>, [Argument<A>; 3]);
 
 /// The shape of the result, and `x` with its shape and marks. Like neighbours are merged, which spares divisions.
-fn over<T: Target>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outcome<Over<T::Array>> {
+fn over<T: Builder>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outcome<Over<T::Array>> {
     let mut all: Vec<_> = x.shape.iter().copied().zip(marked(site, x, axes)?).collect();
     let left = |(length, is_marked): &(usize, bool)| {
         if *is_marked { matches!(axes, Axes::Keeping(_)).then_some(1) } else { Some(*length) }

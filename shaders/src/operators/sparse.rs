@@ -1,4 +1,4 @@
-use super::target::{Argument, Operand, Outcome, Site, Takes, Target, literal};
+use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes, literal};
 use squall::{DType, Slot};
 
 /// A sparse matrix, as compressed rows: row `r` is the entries from `offsets[r]` up to `offsets[r + 1]`.
@@ -16,7 +16,7 @@ pub struct Csr<A = Slot> {
 }
 
 /// Sparse matrices. Malformed indices fail the run.
-pub trait Sparse: Target {
+pub trait Sparse: Builder {
     /// The entries that are not zero. A run fails if there are more than `room`, and says how many.
     fn to_sparse(&mut self, x: Self::Array, room: usize) -> Outcome<Csr<Self::Array>> {
         let mut site = Site::new(self, "to_sparse");
@@ -134,12 +134,12 @@ pub trait Sparse: Target {
     }
 }
 
-impl<T: Target> Sparse for T {}
+impl<T: Builder> Sparse for T {}
 
 type Both<A> = (Vec<Argument<A>>, [Operand<A>; 2]);
 
 /// The arguments for two matrices, and their values.
-fn both<T: Target>(
+fn both<T: Builder>(
     site: &mut Site<T>,
     a: Csr<T::Array>,
     b: Csr<T::Array>,
@@ -150,7 +150,7 @@ fn both<T: Target>(
     Ok((arguments.chain([literal(b.shape[1])]).collect(), [in_a, in_b]))
 }
 
-fn parts<T: Target>(
+fn parts<T: Builder>(
     site: &mut Site<T>,
     s: Csr<T::Array>,
     values: &Operand<T::Array>,
@@ -176,7 +176,7 @@ fn parts<T: Target>(
     ])
 }
 
-fn produce<T: Target>(
+fn produce<T: Builder>(
     site: &mut Site<T>,
     function: &str,
     arguments: impl IntoIterator<Item = Argument<T::Array>>,

@@ -4,6 +4,7 @@ use crate::{cases, support::harness};
 use squall::{Benchmark, Inputs, KernelFile, PlanOptions, Target, TaskGraph, Tunings};
 use squall_compiler::back::cpu;
 use squall_compiler::passes::{Prover, optimise};
+use squall_compiler::target::CpuTarget;
 use squall_compiler::{Checked, Source};
 
 /// The LLVM IR of the file's last launch, for AVX-512, with every argument 4,096 but the lengths, which are ample.
@@ -14,7 +15,7 @@ fn wide_code(text: &str) -> String {
         |param| if kernel.function.name_of(param).is_some_and(|name| name.ends_with("_len")) { 1 << 30 } else { 4096 };
     let args: Vec<_> = kernel.function.body.params.iter().copied().map(argument).collect();
     let proved = Prover::new(&kernel).prove(&kernel, &args);
-    cpu::llvm::module(&cpu::compile(&proved.remove_from(&kernel), cpu::Target::WIDEST).code, cpu::Target::WIDEST)
+    cpu::llvm::module(&cpu::compile(&proved.remove_from(&kernel), CpuTarget::WIDEST).code, CpuTarget::WIDEST)
 }
 
 fn count(code: &str, wanted: &str) -> usize {

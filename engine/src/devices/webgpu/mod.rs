@@ -6,7 +6,7 @@ mod session;
 use super::backend::{Backend, Failure, Session};
 use crate::{Device, DeviceInfo, Error};
 use squall_compiler::Program;
-use squall_compiler::back::wgsl::Capabilities;
+use squall_compiler::target::GpuTarget;
 use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::Features;
 
@@ -17,7 +17,7 @@ struct Gpu {
     info: DeviceInfo,
     device: wgpu::Device,
     queue: wgpu::Queue,
-    capabilities: Capabilities,
+    target: GpuTarget,
     /// What has gone wrong since anyone last asked, and whether the device is lost for good.
     trouble: Arc<Mutex<Option<(String, bool)>>>,
 }
@@ -63,14 +63,15 @@ pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
     // A browser does not name its software adapter's driver.
     let is_lavapipe = is_named("llvmpipe")
         || cfg!(target_arch = "wasm32") && about.device_type == wgpu::DeviceType::Cpu && !is_named("swiftshader");
-    let capabilities = Capabilities {
+    let target = GpuTarget {
         wide: required_features.contains(wide),
         wide_atomics: required_features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
         subgroups: required_features.contains(Features::SUBGROUP),
         capped_loops: is_lavapipe,
         searches_uniforms: is_lavapipe,
-        storage_buffers: limits.max_storage_buffers_per_shader_stage.min(64),
+        buffers: limits.max_storage_buffers_per_shader_stage.min(64),
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
+        ..GpuTarget::BROWSER
     };
     let kind = if baseline { "webgpu-baseline" } else { "webgpu" };
     let info = DeviceInfo {
@@ -80,10 +81,10 @@ pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
         features: offered.iter().map(|(name, _)| (*name).into()).collect(),
         limits: vec![
             ("bytes in an array".into(), largest_array(&limits)),
-            ("bytes of workgroup memory".into(), capabilities.workgroup_bytes.into()),
+            ("bytes of workgroup memory".into(), target.workgroup_bytes.into()),
         ],
     };
-    Ok(Device::from_backend(Gpu { info, device, queue, capabilities, trouble }))
+    Ok(Device::from_backend(Gpu { info, device, queue, target, trouble }))
 }
 
 fn largest_array(limits: &wgpu::Limits) -> u64 {

@@ -3,7 +3,7 @@
 use super::Gpu;
 use crate::devices::backend::Failure;
 use squall_compiler::Kernel;
-use squall_compiler::back::gpu::Shape;
+use squall_compiler::back::gpu::Geometry;
 use squall_compiler::back::wgsl::{self, EntryPoint};
 
 pub struct Pipeline {
@@ -13,18 +13,18 @@ pub struct Pipeline {
 }
 
 pub struct Compiled {
-    pub shape: Shape,
+    pub geometry: Geometry,
     pub emulates: bool,
     /// The kernel, then what finishes its reductions.
     pub stages: Vec<Pipeline>,
 }
 
 pub async fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<Compiled, Failure> {
-    let mut module = wgsl::module(std::slice::from_ref(kernel), &gpu.capabilities)?;
+    let mut module = wgsl::module(std::slice::from_ref(kernel), &gpu.target)?;
     let launch = module.launches.remove(0);
     let most =
         gpu.device.limits().max_compute_invocations_per_workgroup.min(gpu.device.limits().max_compute_workgroup_size_x);
-    if launch.shape.threads > most {
+    if launch.geometry.threads > most {
         return Err(Failure::Device(format!("a workgroup on `{}` has at most {most} threads", gpu.info.name)));
     }
     let scopes =
@@ -51,7 +51,7 @@ pub async fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<Compiled, Failure> {
             )));
         }
     }
-    Ok(Compiled { shape: launch.shape, emulates: launch.emulates, stages })
+    Ok(Compiled { geometry: launch.geometry, emulates: launch.emulates, stages })
 }
 
 fn stage(gpu: &Gpu, module: &wgpu::ShaderModule, entry: EntryPoint) -> Pipeline {

@@ -257,7 +257,7 @@ impl Session for GpuSession {
         Box::pin(async {
             let compiled = pipeline::compile(&self.gpu, kernel).await?;
             let code = Code { index: self.compiled.len(), emulates: compiled.emulates };
-            self.grow(Buffer::PARTIALS, compiled.shape.partial_bytes())?;
+            self.grow(Buffer::PARTIALS, compiled.geometry.partial_bytes())?;
             self.compiled.push(compiled);
             Ok(code)
         })
@@ -294,7 +294,7 @@ impl Session for GpuSession {
 
     fn launch(&mut self, launch: &Launch) -> Result<(), Failure> {
         let kernel = launch.code.index;
-        let groups = self.compiled[kernel].shape.groups(launch.extents);
+        let groups = self.compiled[kernel].geometry.groups(launch.extents);
         self.dispatch(launch, 0, &[launch.args, &[launch.number.into()]].concat(), groups)?;
         if self.compiled[kernel].stages.len() > 1 {
             self.dispatch(launch, 1, &[groups.iter().product::<u32>().into()], [1; 3])?;

@@ -57,14 +57,13 @@ impl Vectoriser<'_> {
         self.varying.memories.contains(&memory)
     }
 
-    /// Short of AVX-512, LLVM makes a branch for each lane of a masked access that is not consecutive.
     fn takes_mask(&self, memory: Memory, index: Lanes) -> bool {
         let is_consecutive = if self.is_per_lane(memory) {
             matches!(index, Lanes::Uniform(_))
         } else {
             matches!(index, Lanes::Linear(_, 1))
         };
-        self.target.is_llvm && (self.target.vector_bytes == 64 || is_consecutive)
+        if is_consecutive { self.target.has_masked_accesses() } else { self.target.has_masked_gathers() }
     }
 
     /// The index, with the first element in place of what inactive lanes hold. Every memory has room for one.

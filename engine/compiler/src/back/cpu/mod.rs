@@ -19,22 +19,10 @@ pub mod wasm;
 use crate::ir::{Calc, Calc::*, Function, Level, Op, Space, Type};
 use crate::passes::expand::{self, Arithmetic};
 use crate::passes::{self, TIDY, Tiling, atomics};
+use crate::target::CpuTarget;
 use crate::{Choices, Kernel, limits};
 
 const MOST_LANES: u32 = 64;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Target {
-    pub vector_bytes: u32,
-    pub fma: bool,
-    /// The printer takes vectors of any width, and accesses with a mask.
-    pub is_llvm: bool,
-}
-
-impl Target {
-    pub const SIMD128: Self = Self { vector_bytes: 16, fma: false, is_llvm: false };
-    pub const WIDEST: Self = Self { vector_bytes: 64, fma: true, is_llvm: true };
-}
 
 /// A function of one argument, the address of its frame. It returns zero, or one more than the site that failed.
 pub struct Compiled {
@@ -82,7 +70,7 @@ pub struct Partial {
     pub access: Type,
 }
 
-pub fn compile(kernel: &Kernel, target: Target) -> Compiled {
+pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
     let fma = target.fma;
     limits::with_deep_stack(|| {
         let arithmetic = Arithmetic { wide: true, wide_counts: true, fma, ieee: true, min_max: false, fast: None };
@@ -102,7 +90,7 @@ pub fn compile(kernel: &Kernel, target: Target) -> Compiled {
         if fma {
             passes::run(&mut function, &[("fuse", passes::fuse_multiply_add)]);
         }
-        if target.is_llvm {
+        if target.takes_split_indices() {
             passes::run(&mut function, &[("walking loads", induction::split_walking_loads)]);
         }
         passes::run(&mut function, &[("plain loops", plain_loops)]);
@@ -113,7 +101,7 @@ pub fn compile(kernel: &Kernel, target: Target) -> Compiled {
             Some(Partial { offset, ty: reduction.ty(), calc: reduction.calc, buffer, index, access: reduction.access })
         });
         Compiled {
-            code: if target.is_llvm { code } else { simd128::split(&code) },
+            code: if target.takes_any_width() { code } else { simd128::split(&code) },
             frame,
             width,
             rows,
@@ -124,7 +112,7 @@ pub fn compile(kernel: &Kernel, target: Target) -> Compiled {
 }
 
 /// Tiles the grid if that gains. Returns the lanes and the rows that one step covers.
-fn tile(function: &mut Function, target: Target, choices: Choices) -> (u32, u32) {
+fn tile(function: &mut Function, target: CpuTarget, choices: Choices) -> (u32, u32) {
     // The sums take three quarters of the registers, of which only AVX-512 has 32.
     let (vectors, for_sums) = if target.vector_bytes == 64 { (4, 24) } else { (2, 12) };
     let vectors = choices.vectors.unwrap_or(vectors);
@@ -142,7 +130,7 @@ fn tile(function: &mut Function, target: Target, choices: Choices) -> (u32, u32)
 }
 
 /// Several registers for each value hide latency, until they no longer fit or the code grows too long.
-fn width_for(function: &Function, target: Target, choices: Choices) -> u32 {
+fn width_for(function: &Function, target: CpuTarget, choices: Choices) -> u32 {
     let is_wide = function.body.any(&|inst| inst.results.iter().any(|result| function.ty(*result).size() == 8));
     // A loop's values must all stay in registers, of which only AVX-512 has 32.
     let is_crowded = target.vector_bytes < 64 && function.body.any(&|inst| matches!(inst.op, Op::For | Op::Loop));

@@ -1,9 +1,10 @@
 //! IR to lane IR. Uniform values stay scalar and uniform branches stay real; the rest is masked.
 
+use super::Frame;
 use super::lane::{Address, Code, Expr, Reg, Stmt};
 use super::uniformity::Varying;
-use super::{Frame, Target};
 use crate::ir::{Calc::*, *};
+use crate::target::CpuTarget;
 use rustc_hash::FxHashMap;
 
 /// A branch of this many pure operations is cheaper to run than to test.
@@ -23,7 +24,7 @@ pub(super) struct Vectoriser<'f> {
     pub function: &'f Function,
     pub varying: Varying,
     pub width: u32,
-    pub target: Target,
+    pub target: CpuTarget,
     pub code: Code,
     pub frame: Frame,
     pub offsets: FxHashMap<Memory, u32>,
@@ -36,7 +37,7 @@ pub(super) struct Vectoriser<'f> {
 }
 
 /// Also returns where in the frame each variable lies.
-pub fn vectorise(function: &Function, width: u32, target: Target) -> (Code, Frame, FxHashMap<Memory, u32>) {
+pub fn vectorise(function: &Function, width: u32, target: CpuTarget) -> (Code, Frame, FxHashMap<Memory, u32>) {
     let varying = Varying::of(function);
     let (frame, offsets) = super::access::lay_out(function, &varying, width);
     let (code, values, ranges) = Default::default();

@@ -10,19 +10,12 @@ pub use threads::has_thread_for_each;
 pub(super) use threads::schedule;
 
 use crate::ir::{Function, Space};
+use crate::target::GpuTarget;
 use std::collections::BTreeSet;
 
 /// A reduction runs in at most this many workgroups, whatever the device, so that its tree depends on the length alone.
 pub const REDUCING_GROUPS: u32 = 1024;
 const GROUPS_PER_AXIS: u32 = 65_535;
-
-/// What a schedule may count on.
-#[derive(Clone, Copy, Debug)]
-pub struct Machine {
-    pub subgroups: bool,
-    /// The back end merges a thread's accesses to neighbouring elements.
-    pub vector_accesses: bool,
-}
 
 /// The functions of a launch.
 #[derive(Clone, Debug)]
@@ -31,11 +24,12 @@ pub struct Schedule {
     pub main: Function,
     /// Combines the workgroups' partial results, in one workgroup. Takes how many there are.
     pub finish: Option<Function>,
-    pub shape: Shape,
+    pub geometry: Geometry,
 }
 
+/// How a launch's iterations are laid over workgroups and their threads.
 #[derive(Clone, Copy, Debug)]
-pub struct Shape {
+pub struct Geometry {
     pub threads: u32,
     /// The iterations that a workgroup covers along each axis, innermost first.
     tile: [u32; 3],
@@ -45,7 +39,7 @@ pub struct Shape {
     pub reductions: u32,
 }
 
-impl Shape {
+impl Geometry {
     /// The threads of the workgroup that finishes the reductions.
     pub const FINISH_THREADS: u32 = 256;
 
@@ -66,12 +60,13 @@ impl Shape {
 }
 
 /// Whether the variables that a function keeps in memory fit a device.
-pub(super) fn check_variables(function: &Function, workgroup_limit: u32, local_limit: u32) -> Result<(), String> {
+pub(super) fn check_variables(function: &Function, target: &GpuTarget) -> Result<(), String> {
     let mut used = BTreeSet::new();
     function.body.walk(&mut |inst| used.extend(inst.op.access().map(|(memory, _)| memory)));
-    for (space, name, limit) in
-        [(Space::Workgroup, "workgroup memory", workgroup_limit), (Space::Local, "local arrays", local_limit)]
-    {
+    for (space, name, limit) in [
+        (Space::Workgroup, "workgroup memory", target.workgroup_bytes),
+        (Space::Local, "local arrays", target.local_bytes),
+    ] {
         let variables = used.iter().map(|memory| function.memory(*memory)).filter(|info| info.space == space);
         let bytes: u32 = variables.map(|info| info.bytes.next_multiple_of(16)).sum();
         if bytes > limit {

@@ -1,11 +1,12 @@
 //! Maps a grid onto workgroups of threads, and `lanes` loops onto those threads.
 
 use super::combine::Combiner;
-use super::{Machine, REDUCING_GROUPS, Schedule, Shape, coarsen, registers};
+use super::{Geometry, REDUCING_GROUPS, Schedule, coarsen, registers};
 use crate::back::log;
 use crate::back::reduce::Reduction;
 use crate::ir::{Calc::*, *};
 use crate::passes::{self, TIDY, Tiling};
+use crate::target::GpuTarget;
 use crate::{Buffer, Kernel};
 use rustc_hash::FxHashSet;
 
@@ -16,8 +17,8 @@ const MOST_THREADS: u32 = 256;
 const THREADS_FOR_LOOPS: u32 = 64;
 const TILE_ROWS: u32 = 4;
 
-/// The shape of a launch whose threads take one iteration at a time.
-fn plain_shape(kernel: &Kernel) -> Shape {
+/// The geometry of a launch whose threads take one iteration at a time.
+fn plain_geometry(kernel: &Kernel) -> Geometry {
     let reductions = Reduction::within(&kernel.function, &kernel.function.body, false).len() as u32;
     let (threads, tile) = match (kernel.level_and_origin().0, kernel.rank()) {
         (Level::Workgroups, _) => {
@@ -33,7 +34,7 @@ fn plain_shape(kernel: &Kernel) -> Shape {
         (_, 1) => (MOST_THREADS, [MOST_THREADS, 1, 1]),
         _ => (MOST_THREADS, [32, MOST_THREADS / 32, 1]),
     };
-    Shape { threads, tile, bundle: [1; 3], reductions }
+    Geometry { threads, tile, bundle: [1; 3], reductions }
 }
 
 /// Whether a GPU should start a thread for every iteration, so that none needs a loop over several.
@@ -42,20 +43,21 @@ pub fn has_thread_for_each(kernel: &Kernel, extents: &[u64]) -> bool {
     if kernel.grid().regions[0].any(&|inst| inst.op.is_loop()) {
         return false;
     }
-    let shape = plain_shape(kernel);
-    let mut axes = extents.iter().rev().zip(shape.groups(extents)).zip(shape.tile);
-    shape.reductions == 0 && axes.all(|((extent, groups), tile)| *extent <= u64::from(groups * tile))
+    let geometry = plain_geometry(kernel);
+    let mut axes = extents.iter().rev().zip(geometry.groups(extents)).zip(geometry.tile);
+    geometry.reductions == 0 && axes.all(|((extent, groups), tile)| *extent <= u64::from(groups * tile))
 }
 
-pub fn schedule(kernel: &Kernel, Machine { subgroups, vector_accesses }: Machine) -> Schedule {
+pub fn schedule(kernel: &Kernel, target: &GpuTarget) -> Schedule {
+    let GpuTarget { subgroups, vector_accesses, .. } = *target;
     let (level, _) = kernel.level_and_origin();
     let mut main = kernel.function.clone();
-    let (reductions, plain) = (Reduction::within(&main, &main.body, false), plain_shape(kernel));
+    let (reductions, plain) = (Reduction::within(&main, &main.body, false), plain_geometry(kernel));
     let bundle = if vector_accesses && level == Level::Grid { coarsen::factor(&main, kernel.grid()) } else { 1 };
     let tiling = Tiling::of(&main, kernel.grid());
     let rows = tiling.as_ref().map_or(1, |_| kernel.choices.rows.unwrap_or(TILE_ROWS));
-    let shape = Shape { bundle: [bundle, rows, 1], ..plain };
-    let (threads, strides) = (shape.threads, !kernel.choices.thread_for_each);
+    let geometry = Geometry { bundle: [bundle, rows, 1], ..plain };
+    let (threads, strides) = (geometry.threads, !kernel.choices.thread_for_each);
     log::lower_prints(&mut main);
     let (written, private) = (main.body.written(), registers::privatise(&mut main, threads));
     main.rebuild(|b, mut insts| {
@@ -65,11 +67,11 @@ pub fn schedule(kernel: &Kernel, Machine { subgroups, vector_accesses }: Machine
         let grid = if let Some(tiling) = tiling.filter(|_| rows > 1) { tiling.apply(b, grid, rows) } else { grid };
         private.into_iter().for_each(|memory| b.effect(Op::Declare(memory), &[]));
         let combiner = Combiner::new(b, threads, subgroups);
-        Thread { combiner, shape, strides, written, accumulators: Vec::new() }.grid(b, grid, &reductions);
+        Thread { combiner, geometry, strides, written, accumulators: Vec::new() }.grid(b, grid, &reductions);
     });
     passes::run(&mut main, TIDY);
     let finish = (!reductions.is_empty()).then(|| finishing(&kernel.function, &reductions, subgroups));
-    Schedule { main, finish, shape }
+    Schedule { main, finish, geometry }
 }
 
 pub(super) fn lane_count(function: &Function, lanes: &Inst) -> u64 {
@@ -88,7 +90,7 @@ fn most_lanes(function: &Function) -> u64 {
 
 struct Thread {
     combiner: Combiner,
-    shape: Shape,
+    geometry: Geometry,
     /// Whether a thread may have to take further iterations, a whole launch's width apart.
     strides: bool,
     written: FxHashSet<Memory>,
@@ -135,10 +137,10 @@ impl Thread {
 
     fn over_axes(&mut self, b: &mut Builder, axes: &[(Value, Value)], body: Vec<Inst>) {
         let Some((&(index, extent), inner)) = axes.split_first() else { return self.body(b, body) };
-        let (axis, tile) = (inner.len(), self.shape.tile);
+        let (axis, tile) = (inner.len(), self.geometry.tile);
         let row = b.calc_int(Div, self.combiner.lane, tile[..axis].iter().product::<u32>());
         let within =
-            if tile[axis] == self.shape.threads && tile[axis] > 1 { row } else { b.calc_int(Rem, row, tile[axis]) };
+            if tile[axis] == self.geometry.threads && tile[axis] > 1 { row } else { b.calc_int(Rem, row, tile[axis]) };
         let (group, groups) = (builtin(b, Builtin::Group(axis as u8)), builtin(b, Builtin::Groups(axis as u8)));
         let (corner, stride) = (b.calc_int(Mul, group, tile[axis]), b.calc_int(Mul, groups, tile[axis]));
         let first = b.calc(Add, [corner, within]);
@@ -189,7 +191,7 @@ impl Thread {
             |memory| self.written.contains(&memory) && matches!(b.memory(memory).space, Space::Buffer(_));
         let orders_buffers = body.any(&|inst| inst.op.access().is_some_and(|(memory, _)| is_shared_buffer(memory)));
         self.begin(b, &reductions);
-        let (end, threads) = (b.word(count), self.shape.threads);
+        let (end, threads) = (b.word(count), self.geometry.threads);
         let run = |b: &mut Builder, mut rest: Value| {
             for (position, (index, extent)) in body.params.iter().zip(&inst.args).enumerate().rev() {
                 let own = if position == 0 { rest } else { b.calc(Rem, [rest, *extent]) };
@@ -249,9 +251,9 @@ fn finishing(kernel: &Function, reductions: &[Reduction], subgroups: bool) -> Fu
     let mut b = Builder::new(kernel.clone());
     b.name = format!("{}_finish", kernel.name).into();
     let (count, mut combiner) =
-        (b.new_named(Type::U32, "groups"), Combiner::new(&mut b, Shape::FINISH_THREADS, subgroups));
+        (b.new_named(Type::U32, "groups"), Combiner::new(&mut b, Geometry::FINISH_THREADS, subgroups));
     for (slot, reduction) in reductions.iter().enumerate() {
-        let (identity, zero, stride) = (reduction.identity(&mut b), b.word(0), b.word(Shape::FINISH_THREADS));
+        let (identity, zero, stride) = (reduction.identity(&mut b), b.word(0), b.word(Geometry::FINISH_THREADS));
         let (total, group) = (b.variable("total", identity), b.new_named(Type::U32, "group"));
         strided(&mut b, group, combiner.lane, count, stride, |b| {
             let (partials, index) = partial(b, slot, reduction.ty(), group);

@@ -6,17 +6,15 @@ mod print;
 mod registers;
 mod runs;
 
-use super::gpu::{self, Machine, Shape};
+use super::gpu::{self, Geometry};
 use super::{Listing, Refusal};
 use crate::ir::Type;
+use crate::target::GpuTarget;
 use crate::{Kernel, Span, limits};
 
 /// The oldest that has every instruction used here, so that old drivers and GPUs take it too.
 const HEADER: [&str; 3] = [".version 6.0", ".target sm_60", ".address_size 64"];
 pub const OLDEST_COMPUTE_CAPABILITY: (i32, i32) = (6, 0);
-pub const WORKGROUP_BYTES: u32 = 48 << 10;
-pub const LOCAL_BYTES: u32 = 256 << 10;
-const PARAMETER_BYTES: u32 = 4096;
 
 pub struct Module {
     pub listing: Listing,
@@ -24,7 +22,7 @@ pub struct Module {
 }
 
 pub struct Launch {
-    pub shape: Shape,
+    pub geometry: Geometry,
     pub main: EntryPoint,
     pub finish: Option<EntryPoint>,
 }
@@ -50,28 +48,29 @@ impl Param {
 }
 
 /// One module with the entry points of all these optimised kernels.
-pub fn module(kernels: &[Kernel]) -> Result<Module, Refusal> {
+pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal> {
     limits::with_deep_stack(|| {
         let (mut printer, mut launches) = (print::Printer::new(), Vec::new());
         HEADER.iter().for_each(|line| printer.listing.line(0, Span::default(), line));
         for kernel in kernels {
-            let schedule = gpu::schedule(kernel, Machine { subgroups: true, vector_accesses: true });
+            let schedule = gpu::schedule(kernel, target);
             let mut entry_point = |function, threads| {
                 let function = legalise::legalise(function, kernel.level_and_origin().1.fast_math);
                 let refusal = |message| Refusal { message, span: kernel.grid().span };
-                gpu::check_variables(&function, WORKGROUP_BYTES, LOCAL_BYTES).map_err(refusal)?;
+                gpu::check_variables(&function, target).map_err(refusal)?;
                 let entry = printer.entry_point(&function, threads);
                 match entry.params.iter().fold(0_u32, |end, param| end.next_multiple_of(param.size()) + param.size()) {
-                    ..=PARAMETER_BYTES => Ok(entry),
+                    bytes if bytes <= target.argument_bytes => Ok(entry),
                     bytes => Err(refusal(format!(
                         "this loop uses {bytes} bytes of arrays' addresses and scalars, over CUDA's limit of \
-                         {PARAMETER_BYTES}; pass the scalars in a slice"
+                         {}; pass the scalars in a slice",
+                        target.argument_bytes
                     ))),
                 }
             };
-            let main = entry_point(schedule.main, schedule.shape.threads)?;
-            let finish = schedule.finish.map(|finish| entry_point(finish, Shape::FINISH_THREADS)).transpose()?;
-            launches.push(Launch { shape: schedule.shape, main, finish });
+            let main = entry_point(schedule.main, schedule.geometry.threads)?;
+            let finish = schedule.finish.map(|finish| entry_point(finish, Geometry::FINISH_THREADS)).transpose()?;
+            launches.push(Launch { geometry: schedule.geometry, main, finish });
         }
         Ok(Module { listing: printer.listing, launches })
     })

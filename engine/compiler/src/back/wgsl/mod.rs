@@ -10,45 +10,18 @@ mod words;
 
 pub use bindings::{Binding, Packed};
 
-use super::gpu::{self, Machine, Shape, faults};
+use super::gpu::{self, Geometry, faults};
 use super::{Listing, Refusal};
 use crate::ir::{Calc, Function, Op, Type};
 use crate::passes::atomics;
+use crate::target::GpuTarget;
 use crate::{Kernel, limits};
 use expressions::Dialect;
 use routines::Routine;
 use std::sync::Arc;
 
-/// What an adapter offers.
-#[derive(Clone, Copy, Debug)]
-pub struct Capabilities {
-    /// `f64` and 64-bit integers.
-    pub wide: bool,
-    pub wide_atomics: bool,
-    pub subgroups: bool,
-    /// The driver ends a thread's loops after so many iterations in all.
-    pub capped_loops: bool,
-    /// The driver searches for branches that depend on the arguments alone, in exponential time.
-    pub searches_uniforms: bool,
-    pub storage_buffers: u32,
-    pub workgroup_bytes: u32,
-}
-
-impl Capabilities {
-    /// What every browser gives.
-    pub const BASELINE: Self = Self {
-        wide: false,
-        wide_atomics: false,
-        subgroups: false,
-        capped_loops: false,
-        searches_uniforms: false,
-        storage_buffers: 8,
-        workgroup_bytes: 16_384,
-    };
-
-    fn dialect(&self) -> Dialect {
-        Dialect { wide: self.wide, searches_uniforms: self.searches_uniforms }
-    }
+fn dialect(target: &GpuTarget) -> Dialect {
+    Dialect { wide: target.wide, searches_uniforms: target.searches_uniforms }
 }
 
 /// The binding of 32 uniform bytes that are zero, which the driver cannot know.
@@ -56,8 +29,6 @@ pub const ZERO_BINDING: u32 = 0;
 pub const ARGS_BINDING: u32 = 1;
 /// Where `EntryPoint::bindings` start.
 pub const FIRST_BUFFER_BINDING: u32 = 2;
-/// Browsers refuse larger local arrays, or hang on them.
-const LOCAL_BYTES: u32 = 32 << 10;
 const DEEPEST_NESTING: usize = 127;
 
 pub struct Module {
@@ -66,7 +37,7 @@ pub struct Module {
 }
 
 pub struct Launch {
-    pub shape: Shape,
+    pub geometry: Geometry,
     pub main: EntryPoint,
     pub finish: Option<EntryPoint>,
     /// Whether it works with a type that is built from integers.
@@ -82,20 +53,20 @@ pub struct EntryPoint {
 }
 
 /// One module with the entry points of all these optimised kernels.
-pub fn module(kernels: &[Kernel], capabilities: &Capabilities) -> Result<Module, Refusal> {
+pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal> {
     limits::with_deep_stack(|| {
         let (mut routines, mut functions) = (Vec::new(), Vec::new());
         for kernel in kernels {
-            let schedule = gpu::schedule(kernel, Machine { subgroups: capabilities.subgroups, vector_accesses: false });
-            let mut legalise = |function| legalise(function, kernel, capabilities, &mut routines);
-            functions.push((schedule.shape, legalise(schedule.main)?, schedule.finish.map(legalise).transpose()?));
+            let schedule = gpu::schedule(kernel, target);
+            let mut legalise = |function| legalise(function, kernel, target, &mut routines);
+            functions.push((schedule.geometry, legalise(schedule.main)?, schedule.finish.map(legalise).transpose()?));
         }
-        let mut printer = print::Printer::new(capabilities.dialect(), &routines);
-        let launches = functions.into_iter().map(|(shape, main, finish)| Launch {
-            shape,
-            emulates: !capabilities.wide && uses_wide_types(&main.function),
-            main: printer.entry_point(main, shape.threads),
-            finish: finish.map(|finish| printer.entry_point(finish, Shape::FINISH_THREADS)),
+        let mut printer = print::Printer::new(dialect(target), &routines);
+        let launches = functions.into_iter().map(|(geometry, main, finish)| Launch {
+            geometry,
+            emulates: !target.wide && uses_wide_types(&main.function),
+            main: printer.entry_point(main, geometry.threads),
+            finish: finish.map(|finish| printer.entry_point(finish, Geometry::FINISH_THREADS)),
         });
         let launches = launches.collect();
         let listing = printer.finish();
@@ -124,27 +95,26 @@ struct Legal {
 fn legalise(
     mut function: Function,
     kernel: &Kernel,
-    capabilities: &Capabilities,
+    target: &GpuTarget,
     routines: &mut Vec<Arc<Routine>>,
 ) -> Result<Legal, Refusal> {
     // WGSL confines a stray index only to its binding, which arrays may have to share. The status takes one too.
-    let unguarded_memory = bindings::used(&function).len() >= capabilities.storage_buffers as usize;
+    let unguarded_memory = bindings::used(&function).len() >= target.buffers as usize;
     faults::lower(
         &mut function,
-        faults::Hazards { unguarded_memory, capped_loops: capabilities.capped_loops, may_exit: false },
+        faults::Hazards { unguarded_memory, capped_loops: target.capped_loops, may_exit: false },
     );
     atomics::on_bits(&mut function, |calc, ty| {
         !(ty.is_float() || ty.is_signed() && matches!(calc, Calc::Min | Calc::Max))
     });
-    let packed = bindings::pack(&mut function, capabilities.storage_buffers);
-    if capabilities.searches_uniforms {
+    let packed = bindings::pack(&mut function, target.buffers);
+    if target.searches_uniforms {
         drivers::disguise_arguments(&mut function);
     }
-    let elements = words::assign(&mut function, capabilities.wide_atomics)?;
-    gpu::check_variables(&function, capabilities.workgroup_bytes, LOCAL_BYTES)
-        .map_err(|message| Refusal { message, span: kernel.grid().span })?;
+    let elements = words::assign(&mut function, target.wide_atomics)?;
+    gpu::check_variables(&function, target).map_err(|message| Refusal { message, span: kernel.grid().span })?;
     let fast_math = kernel.level_and_origin().1.fast_math;
-    routines::collect(&routines::expand(&mut function, capabilities.dialect(), fast_math), routines);
+    routines::collect(&routines::expand(&mut function, dialect(target), fast_math), routines);
     function.verify("legalising for WGSL");
     Ok(Legal { function, elements, packed })
 }

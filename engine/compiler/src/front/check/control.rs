@@ -149,7 +149,7 @@ impl Checker<'_, '_> {
             after.merge(self.flow.clone());
         }
         self.flow = after;
-        let certain = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| exhaustive::Shape::of(&arm.pattern));
+        let certain = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| exhaustive::Coverage::of(&arm.pattern));
         self.require(span, Obligation::Covers(value.ty.clone(), certain.collect()));
         Ok((ExprKind::Match(value.into(), arms), joined.unwrap_or(Kind::Never.into())))
     }

@@ -12,11 +12,11 @@ type Constraints = Vec<(Path, Ty, i128, i128)>;
 /// Splitting is exponential at worst; real matches need a few hundred steps.
 const STEPS: usize = 200_000;
 
-pub(super) struct Shape(Vec<Constraints>);
+pub(super) struct Coverage(Vec<Constraints>);
 
-impl Shape {
-    pub fn of(pattern: &Pattern) -> Shape {
-        Shape(boxes(pattern, &[]))
+impl Coverage {
+    pub fn of(pattern: &Pattern) -> Coverage {
+        Coverage(boxes(pattern, &[]))
     }
 }
 
@@ -37,8 +37,8 @@ fn boxes(pattern: &Pattern, path: &[usize]) -> Vec<Constraints> {
 }
 
 impl Checker<'_, '_> {
-    pub(super) fn require_coverage(&mut self, ty: &Ty, shapes: Vec<Shape>, span: Span) -> Result<()> {
-        let boxes: Vec<_> = shapes.into_iter().flat_map(|shape| shape.0).collect();
+    pub(super) fn require_coverage(&mut self, ty: &Ty, patterns: Vec<Coverage>, span: Span) -> Result<()> {
+        let boxes: Vec<_> = patterns.into_iter().flat_map(|coverage| coverage.0).collect();
         if self.covers(boxes, &mut { STEPS })? {
             return Ok(());
         }

@@ -31,7 +31,7 @@ enum Obligation {
     FloatFits(Ty, String),
     Cast(Ty, Ty),
     Lossless(Ty, Ty),
-    Covers(Ty, Vec<exhaustive::Shape>),
+    Covers(Ty, Vec<exhaustive::Coverage>),
     /// Warns if the type is `usize`, on whose width the named member depends.
     AnyWidth(Ty, String),
 }

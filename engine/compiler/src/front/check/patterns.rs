@@ -14,7 +14,7 @@ impl Checker<'_, '_> {
     pub(super) fn irrefutable(&mut self, syntax: &syn::Pat, ty: &Ty, value: Option<&Expr>) -> Result<Pattern> {
         let pattern = self.pattern(syntax, ty, value)?;
         if !matches!(pattern.kind, PatternKind::Bind { rest: None, .. }) {
-            self.require(self.span(syntax), Obligation::Covers(ty.clone(), vec![exhaustive::Shape::of(&pattern)]));
+            self.require(self.span(syntax), Obligation::Covers(ty.clone(), vec![exhaustive::Coverage::of(&pattern)]));
         }
         Ok(pattern)
     }
@@ -232,7 +232,7 @@ impl Checker<'_, '_> {
             let generics: Vec<_> = generics.iter().map(|ty| self.inference.resolve(ty)).collect();
             if !generics.iter().any(|ty| ty.contains(&|kind| matches!(kind, Kind::Param(_) | Kind::Var(_)))) {
                 let constant = self.front.constant(*id, &generics, expr.span)?;
-                if let crate::Shape::Scalar(ty) = self.front.layout(&constant.ty, expr.span)?.shape {
+                if let crate::Structure::Scalar(ty) = self.front.layout(&constant.ty, expr.span)?.structure {
                     return Ok(ty.integer(ty.read(&constant.bytes, 0).unwrap_or(0)));
                 }
             }

@@ -7,7 +7,7 @@ use super::*;
 use crate::ir::Region;
 
 #[derive(Clone)]
-pub struct Target {
+pub struct JumpTarget {
     pub flag: Memory,
     result: Option<Place>,
     /// How many parallel loops stand around it.
@@ -78,19 +78,19 @@ impl Lowerer<'_, '_> {
     }
 
     /// Makes a target ready for jumps, if there are any.
-    pub(super) fn open_target(&mut self, id: TargetId, name: &str, result: &Ty) -> Result<Option<Target>> {
+    pub(super) fn open_target(&mut self, id: TargetId, name: &str, result: &Ty) -> Result<Option<JumpTarget>> {
         if !self.frame().body.targeted[id] {
             return Ok(None);
         }
         let unset = self.b.bits(Type::Bool, 0);
         let flag = self.b.variable(name, unset);
-        let target = Target { flag, result: self.result_variable(result)?, parallel: self.parallel.len() };
+        let target = JumpTarget { flag, result: self.result_variable(result)?, parallel: self.parallel.len() };
         self.frame().targets[id] = Some(target.clone());
         Ok(Some(target))
     }
 
     /// Returns whether a jump to the target is possible.
-    pub(super) fn close_target(&mut self, target: Option<&Target>) -> bool {
+    pub(super) fn close_target(&mut self, target: Option<&JumpTarget>) -> bool {
         let before = self.jumps.pending.len();
         self.jumps.pending.retain(|flag| target.is_none_or(|target| target.flag != *flag));
         self.jumps.pending.len() < before
@@ -112,7 +112,7 @@ impl Lowerer<'_, '_> {
         self.read(Val::Stored(place), ty)
     }
 
-    pub(super) fn target_value(&mut self, target: Option<Target>, ty: &Ty) -> Result<Val> {
+    pub(super) fn target_value(&mut self, target: Option<JumpTarget>, ty: &Ty) -> Result<Val> {
         self.collect(target.and_then(|target| target.result), ty)
     }
 

@@ -82,7 +82,7 @@ struct Frame {
     generics: Vec<Ty>,
     args: Vec<(Val, Ty)>,
     locals: Vec<Val>,
-    targets: Vec<Option<jumps::Target>>,
+    targets: Vec<Option<jumps::JumpTarget>>,
 }
 
 /// A parallel loop around the code being lowered.

@@ -1,16 +1,16 @@
 //! Reading and writing values of any type at places in memory.
 
 use super::*;
-use crate::Shape;
+use crate::Structure;
 
 /// Up to this many scalars, a value is read into separate IR values and filled without a loop.
 const SMALL: u32 = 16;
 
 fn is_small(layout: &Layout) -> bool {
     fn scalars(layout: &Layout) -> u32 {
-        match &layout.shape {
-            Shape::Array(element, length) => scalars(element).max(1).saturating_mul(*length),
-            Shape::Fields(fields) => fields.iter().fold(0, |sum, (_, field)| sum.saturating_add(scalars(field))),
+        match &layout.structure {
+            Structure::Array(element, length) => scalars(element).max(1).saturating_mul(*length),
+            Structure::Fields(fields) => fields.iter().fold(0, |sum, (_, field)| sum.saturating_add(scalars(field))),
             _ => 1,
         }
     }

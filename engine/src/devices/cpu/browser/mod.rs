@@ -5,7 +5,8 @@ mod pool;
 use super::job::{self, Job, Loaded};
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, MemoryTraits, Read, Region, Session, ready};
 use pool::{ALIGNMENT, Allocation, Heap};
-use squall_compiler::back::cpu::{self, Target, wasm};
+use squall_compiler::back::cpu::{self, wasm};
+use squall_compiler::target::CpuTarget;
 use squall_compiler::{Kernel, Program};
 use std::ops::Range;
 use std::rc::Rc;
@@ -30,8 +31,8 @@ impl Machine {
         Ok(vec![Self(Heap::get()?)])
     }
 
-    pub fn target(&self) -> Target {
-        Target::SIMD128
+    pub fn target(&self) -> CpuTarget {
+        CpuTarget::WASM
     }
 
     pub fn describe(&self) -> String {
@@ -69,7 +70,7 @@ impl Session for Kernels {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         Box::pin(async {
-            let (pool, mut compiled) = (&self.heap.pool, cpu::compile(kernel, Target::SIMD128));
+            let (pool, mut compiled) = (&self.heap.pool, cpu::compile(kernel, CpuTarget::WASM));
             let module = wasm::module(&[("run".into(), &std::mem::take(&mut compiled.code))], pool.is_shared())?.bytes;
             let run = JsFuture::from(pool.load(&module))
                 .await

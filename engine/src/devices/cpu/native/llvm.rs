@@ -3,7 +3,8 @@
 use super::libllvm::{Api, Ref};
 use super::{Entry, Function, cache};
 use scopeguard::guard;
-use squall_compiler::back::cpu::{Target, lane, llvm};
+use squall_compiler::back::cpu::{lane, llvm};
+use squall_compiler::target::{CodeGenerator, CpuTarget};
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::null_mut;
 
@@ -17,7 +18,7 @@ const OBJECT_FILE: c_int = 1;
 #[derive(Clone)]
 pub struct Compiler {
     api: &'static Api,
-    pub target: Target,
+    pub target: CpuTarget,
     /// What an object depends on, besides its text.
     identity: String,
 }
@@ -37,7 +38,7 @@ fn vector_bytes() -> Option<u32> {
 impl Compiler {
     /// The error is how to get one, if that would help.
     pub fn detect() -> Result<Self, Option<&'static str>> {
-        let target = Target { vector_bytes: vector_bytes().ok_or(None)?, fma: true, is_llvm: true };
+        let target = CpuTarget { vector_bytes: vector_bytes().ok_or(None)?, fma: true, generator: CodeGenerator::Llvm };
         let advice = "for wider ones, install LLVM 15 or later, or name its libLLVM in SQUALL_LLVM";
         let api = Api::get().ok_or(Some(advice))?;
         // SAFETY: Each gives a C string of its own.

@@ -12,7 +12,8 @@ pub use cache::cache_code_in;
 use crate::devices::backend::{Failure, Session};
 use crate::devices::host_memory::InProcess;
 use squall_compiler::Program;
-use squall_compiler::back::cpu::{Target, lane};
+use squall_compiler::back::cpu::lane;
+use squall_compiler::target::{CodeGenerator, CpuTarget};
 use std::any::Any;
 use std::sync::Arc;
 
@@ -38,10 +39,12 @@ impl Machine {
         Ok(wide.ok().map(Self::Llvm).into_iter().chain([narrow]).collect())
     }
 
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> CpuTarget {
         match self {
             Self::Llvm(compiler) => compiler.target,
-            Self::Cranelift(compiler, _) => Target { fma: compiler.has_fma(), ..Target::SIMD128 },
+            Self::Cranelift(compiler, _) => {
+                CpuTarget { vector_bytes: 16, fma: compiler.has_fma(), generator: CodeGenerator::Cranelift }
+            }
         }
     }
 

@@ -3,12 +3,12 @@
 //! Left as vectors of bits, LLVM packs them into bytes between operations, and unpacks them for each use.
 
 use super::{Operand, Printer, of};
-use crate::back::cpu::Target;
 use crate::back::cpu::lane::{Class, Code, Expr, Reg};
 use crate::ir::{Calc::*, Type};
+use crate::target::CpuTarget;
 
 /// As wide as most of the numbers that they will choose between.
-pub fn element(code: &Code, target: Target) -> Type {
+pub fn element(code: &Code, target: CpuTarget) -> Type {
     let count = |size| code.registers().filter(|class| class.is_vector() && class.ty.size() == size).count();
     match target.vector_bytes {
         64 => Type::Bool,

@@ -4,9 +4,9 @@ mod arithmetic;
 mod masks;
 mod memory;
 
-use super::Target;
 use super::lane::{Class, Code, Expr, Reg, Stmt};
 use crate::ir::Type;
+use crate::target::CpuTarget;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -16,7 +16,7 @@ pub const ENTRY: &str = "run";
 /// No call may appear, since nothing is linked; and LLVM would otherwise halve 512-bit vectors on some processors.
 const ATTRIBUTES: &str = r#"nounwind "no-builtins" "prefer-vector-width"="512" "min-legal-vector-width"="512""#;
 
-pub fn module(code: &Code, target: Target) -> String {
+pub fn module(code: &Code, target: CpuTarget) -> String {
     let is_variable = code.reassigned();
     let homes = vec![String::new(); is_variable.len()];
     let (text, declarations, bases) = Default::default();

@@ -13,7 +13,7 @@ pub enum Argument<A> {
     Write(A),
 }
 
-pub trait Target: Sized {
+pub trait Builder: Sized {
     type Array: Copy;
 
     fn form(&self, array: Self::Array) -> Outcome<(DType, Shape)>;
@@ -23,7 +23,7 @@ pub trait Target: Sized {
     fn apply(&mut self, function: &str, arguments: Vec<Argument<Self::Array>>) -> Outcome<()>;
 }
 
-impl Target for TaskGraph {
+impl Builder for TaskGraph {
     type Array = Slot;
 
     fn form(&self, array: Slot) -> Outcome<(DType, Shape)> {
@@ -108,15 +108,15 @@ pub(super) enum Takes {
 
 /// One use of an operator.
 pub(super) struct Site<'t, T> {
-    pub target: &'t mut T,
+    pub builder: &'t mut T,
     pub name: &'static str,
     /// Whether its operands were `f16`, and are worked on as `f32`.
     is_half: bool,
 }
 
-impl<'t, T: Target> Site<'t, T> {
-    pub fn new(target: &'t mut T, name: &'static str) -> Self {
-        Self { target, name, is_half: false }
+impl<'t, T: Builder> Site<'t, T> {
+    pub fn new(builder: &'t mut T, name: &'static str) -> Self {
+        Self { builder, name, is_half: false }
     }
 
     pub fn refuse<R>(&self, problem: impl std::fmt::Display) -> Outcome<R> {
@@ -125,7 +125,7 @@ impl<'t, T: Target> Site<'t, T> {
 
     pub fn operand(&self, name: &'static str, array: T::Array) -> Outcome<Operand<T::Array>> {
         let (dtype, shape) =
-            self.target.form(array).or_else(|error| self.refuse(format!("`{name}`: {error}")))?;
+            self.builder.form(array).or_else(|error| self.refuse(format!("`{name}`: {error}")))?;
         Ok(Operand { array, dtype, shape: shape.to_vec(), name })
     }
 
@@ -171,7 +171,7 @@ impl<'t, T: Target> Site<'t, T> {
                 ));
             }
             operands.push(if self.is_half {
-                Operand { array: self.target.cast(array, DType::F32)?, dtype: DType::F32, ..own }
+                Operand { array: self.builder.cast(array, DType::F32)?, dtype: DType::F32, ..own }
             } else {
                 own
             });
@@ -256,7 +256,7 @@ impl<'t, T: Target> Site<'t, T> {
     }
 
     pub fn fresh(&mut self, dtype: DType, shape: &[usize]) -> Outcome<T::Array> {
-        self.target.fresh(dtype, shape).or_else(|error| self.refuse(error))
+        self.builder.fresh(dtype, shape).or_else(|error| self.refuse(error))
     }
 
     /// Adds a call whose last argument is its result.
@@ -268,14 +268,14 @@ impl<'t, T: Target> Site<'t, T> {
         shape: &[usize],
     ) -> Outcome<T::Array> {
         let out = self.fresh(dtype, shape)?;
-        self.target
+        self.builder
             .apply(function, arguments.into_iter().chain([Argument::Write(out)]).collect())?;
         self.narrowed(out)
     }
 
     pub fn narrowed(&mut self, result: T::Array) -> Outcome<T::Array> {
-        if self.is_half && self.target.form(result)?.0 == DType::F32 {
-            self.target.cast(result, DType::F16)
+        if self.is_half && self.builder.form(result)?.0 == DType::F32 {
+            self.builder.cast(result, DType::F16)
         } else {
             Ok(result)
         }
