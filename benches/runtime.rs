@@ -97,7 +97,7 @@ fn scaling(device: &Device) -> Result<(), Error> {
 
 fn main() -> Result<(), Error> {
     let name = std::env::args().nth(1).unwrap_or("cpu".into());
-    let device = if name == "cuda" { squall_cuda::open(0) } else { Device::open(&name) }?;
+    let device = Device::open(&name)?;
     println!("{name}: {}", device.info().description);
     fusion(&device)?;
     overhead(&device)?;

@@ -25,8 +25,7 @@ fn main() -> Result<(), squall::Error> {
     square::task(&mut graph, x, squares)?;
     let total = sum::task(&mut graph, squares)?;
 
-    let gpus: Vec<_> = [Device::open("webgpu"), squall_cuda::open(0)].into_iter().flatten().collect();
-    let mut plan = ExecutionPlan::new(&graph, &Device::auto(&gpus)?)?;
+    let mut plan = ExecutionPlan::new(&graph, &Device::open("auto")?)?;
     plan.profile_tasks(|_| {});
     let profile = plan.execute()?;
     assert_eq!(plan.value(total)?, 14.0);

@@ -34,7 +34,9 @@ struct Row {
 
 pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     interrupt::install();
-    let (mut devices, mut rows, mut benchmark) = (Vec::new(), Vec::<Row>::new(), Benchmark::default());
+    let mut devices = Vec::new();
+    let mut rows = Vec::<Row>::new();
+    let mut benchmark = Benchmark::default();
     for size in options.sweep.as_ref().map_or(vec![None], |sweep| sweep.sizes.iter().copied().map(Some).collect()) {
         let job = options
             .sweep
@@ -45,7 +47,8 @@ pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
         if devices.is_empty() {
             devices = open_all(&options.devices)?;
         }
-        let (slots, mut expected) = (call.outputs.iter().map(|(_, slot)| *slot).collect::<Vec<_>>(), None);
+        let slots = call.outputs.iter().map(|(_, slot)| *slot).collect::<Vec<_>>();
+        let mut expected = None;
         for device in &devices {
             benchmark.options = cache::options(&job, &graph, device)?;
             let describe =
@@ -53,9 +56,9 @@ pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
             let mut times = interrupt::with_progress(None, describe, |_| benchmark.measure(&graph, device, &slots))?;
             devices::keep_choices(device);
             let results = std::mem::take(&mut times.results);
-            let pairs = expected.get_or_insert_with(|| results.clone()).iter().zip(&results).zip(&call.outputs);
-            let differences = pairs.filter_map(|((expected, found), (name, _))| {
-                Some(format!("`{name}`: {}", options.tolerances.get().compare(expected, found)?))
+            let expected = expected.get_or_insert_with(|| results.clone());
+            let differences = call.outputs.iter().map(|(name, _)| name).enumerate().filter_map(|(index, name)| {
+                Some(format!("`{name}`: {}", options.tolerances.get().compare(&expected[index], &results[index])?))
             });
             rows.push(Row { size, differences: differences.collect(), times });
         }
@@ -94,7 +97,8 @@ fn write_table(rows: &[Row], options: &Options, out: &mut impl Write) -> Result<
     writeln!(out, "   kernel, min to max   agrees")?;
     let mut notes = Vec::new();
     for Row { size, times, differences } in rows {
-        let (name, size) = (&times.device.info().name, size.unwrap_or_default());
+        let name = &times.device.info().name;
+        let size = size.unwrap_or_default();
         write!(out, "{}{name:18}{:>10.1}", lead(size.to_string()), milliseconds(times.first.compile))?;
         for phase in [times.upload, times.kernel, times.download, times.total] {
             write!(out, "{:>10.3}", milliseconds(phase.median))?;
@@ -104,7 +108,7 @@ fn write_table(rows: &[Row], options: &Options, out: &mut impl Write) -> Result<
         notes.extend(
             devices::caveats(&times.device, times.first.emulated)
                 .into_iter()
-                .filter(|own| !notes.contains(own))
+                .filter(|caveat| !notes.contains(caveat))
                 .collect::<Vec<_>>(),
         );
         let at = options.sweep.as_ref().map_or(String::new(), |_| format!(" at {size}"));

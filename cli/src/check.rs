@@ -21,7 +21,8 @@ pub fn check(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     let is_valid = diagnostics.iter().all(squall::Diagnostic::is_warning);
     if options.json {
         let described = diagnostics.iter().map(|diagnostic| {
-            let ((line, column), (end_line, end_column)) = (diagnostic.start(), diagnostic.end());
+            let (line, column) = diagnostic.start();
+            let (end_line, end_column) = diagnostic.end();
             json!({
                 "severity": if diagnostic.is_warning() { "warning" } else { "error" }, "code": diagnostic.code(),
                 "message": diagnostic.message(), "help": diagnostic.help(), "file": diagnostic.file(), "line": line,

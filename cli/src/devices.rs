@@ -1,37 +1,27 @@
-//! The devices that this program offers, and `squall devices`.
+//! Opens devices with what the cache remembers, and `squall devices`.
 
 use crate::{Error, cache};
 use serde_json::json;
-use squall::Device;
+use squall::{Device, ListedDevice};
 use std::io::Write;
 
 const CHOICES: &str = "choices.json";
 
-fn kinds() -> impl Iterator<Item = &'static str> {
-    Device::KINDS.iter().copied().chain(["cuda"])
-}
-
 /// Checks a device's name as the command line is parsed.
-pub fn name(text: &str) -> Result<String, String> {
-    let (kind, adapter) = text.split_once(':').unwrap_or((text, "0"));
-    if (kind == "auto" || kinds().any(|known| known == kind)) && adapter.parse::<usize>().is_ok() {
-        return Ok(text.into());
-    }
-    Err(format!("the devices are auto, {}; `:N` picks an adapter", kinds().collect::<Vec<_>>().join(", ")))
+pub fn name(text: &str) -> Result<String, squall::Error> {
+    Device::check_name(text).map(|()| text.into())
 }
 
+/// Opens a device, and reminds `auto` of its earlier choices.
 pub fn open(name: &str) -> Result<Device, squall::Error> {
-    let (kind, number) = name.split_once(':').unwrap_or((name, "0"));
-    match (kind, number.parse()) {
-        ("cuda", Ok(number)) => squall_cuda::open(number),
-        ("auto", Ok(0)) => {
-            let auto = Device::auto(&["webgpu", "cuda"].into_iter().flat_map(open).collect::<Vec<_>>())?;
-            // A record that is missing or damaged only means measuring again.
-            cache::read(CHOICES).map(|saved| auto.restore_choices(&saved));
-            Ok(auto)
-        }
-        _ => Device::open(name),
+    let device = Device::open(name)?;
+    if device.candidates().len() > 1
+        && let Some(saved) = cache::read(CHOICES)
+    {
+        // A damaged record only means measuring again.
+        device.restore_choices(&saved).ok();
     }
+    Ok(device)
 }
 
 /// Stores what `auto` has measured.
@@ -49,17 +39,9 @@ pub fn caveats(device: &Device, emulated: bool) -> Vec<String> {
 }
 
 pub fn list(as_json: bool, out: &mut impl Write) -> Result<(), Error> {
-    let mut found = Vec::new();
-    for kind in kinds() {
-        found.push((kind.to_owned(), open(kind)));
-        found.extend(
-            (1..)
-                .map(|adapter| format!("{kind}:{adapter}"))
-                .map_while(|name| Some((name.clone(), Ok(open(&name).ok()?)))),
-        );
-    }
+    let found = Device::list();
     if as_json {
-        let described = found.iter().map(|(name, device)| match device.as_ref().map(Device::info) {
+        let described = found.iter().map(|ListedDevice { name, device, .. }| match device.as_ref().map(Device::info) {
             Ok(info) => json!({
                 "name": name, "available": true, "description": info.description, "software": info.is_software,
                 "features": info.features, "limits": info.limits.iter().cloned().collect::<serde_json::Value>(),
@@ -68,7 +50,7 @@ pub fn list(as_json: bool, out: &mut impl Write) -> Result<(), Error> {
         });
         return Ok(writeln!(out, "{:#}", json!({"devices": described.collect::<Vec<_>>()}))?);
     }
-    for (name, device) in &found {
+    for ListedDevice { name, device, .. } in &found {
         match device.as_ref().map(Device::info) {
             Ok(info) => {
                 writeln!(

@@ -40,7 +40,8 @@ pub fn with_progress<R>(
     work: impl FnOnce(&ProgressBar) -> R,
 ) -> R {
     let style = ProgressStyle::with_template("{spinner} {elapsed} {msg}").expect("the template is valid");
-    let (bar, (done, is_done)) = (&ProgressBar::new_spinner().with_style(style), channel::<()>());
+    let bar = &ProgressBar::new_spinner().with_style(style);
+    let (done, is_done) = channel::<()>();
     *hold_off() = monitor;
     let result = std::thread::scope(|scope| {
         scope.spawn(move || {

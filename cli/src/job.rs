@@ -47,7 +47,8 @@ pub struct Tolerances {
 impl Tolerances {
     pub fn get(&self) -> Tolerance {
         let mut tolerance = Tolerance::default();
-        (tolerance.relative, tolerance.absolute) = (self.rtol, self.atol);
+        tolerance.relative = self.rtol;
+        tolerance.absolute = self.atol;
         tolerance
     }
 }
@@ -115,8 +116,9 @@ pub fn load_tensor(text: &str, name: &str) -> Result<Tensor, squall::Error> {
 impl Job {
     pub fn options(&self) -> PlanOptions {
         let mut options = PlanOptions::default();
-        (options.fusion, options.workgroup_size, options.workspace.maximum) =
-            (!self.no_fusion, self.workgroup_size, self.memory_limit);
+        options.fusion = !self.no_fusion;
+        options.workgroup_size = self.workgroup_size;
+        options.workspace.maximum = self.memory_limit;
         options
     }
 
@@ -135,7 +137,8 @@ impl Job {
         }
         let kernel = self.kernel()?;
         kernel.check()?.iter().for_each(note);
-        let (names, mut inputs) = (kernel.parameters().map(|param| param.name()).collect::<Vec<_>>(), Inputs::new());
+        let names = kernel.parameters().map(|param| param.name()).collect::<Vec<_>>();
+        let mut inputs = Inputs::new();
         for (name, value) in &self.args {
             if !names.contains(&name.as_str()) {
                 return Err(Error::Usage(format!(

@@ -14,7 +14,9 @@ pub fn prepare(job: &Job) -> Result<(TaskGraph, Call), Error> {
     if job.entry.is_some() || !job.constants.is_empty() {
         return Err(Error::Usage("a model has no entries and no constants".into()));
     }
-    let (model, mut graph, mut slots) = (Model::load(&job.file)?, TaskGraph::new(), Vec::new());
+    let model = Model::load(&job.file)?;
+    let mut graph = TaskGraph::new();
+    let mut slots = Vec::new();
     for (position, (name, text)) in (0..).zip(&job.args) {
         let Some(input) = model.inputs().iter().find(|input| input.name == *name) else {
             let needed: Vec<_> =
@@ -27,7 +29,8 @@ pub fn prepare(job: &Job) -> Result<(TaskGraph, Call), Error> {
     if let Some(input) =
         model.inputs().iter().find(|input| !input.is_optional && slots.iter().all(|(name, _)| *name != input.name))
     {
-        let (name, shape) = (&input.name, format!("{:?}", input.least_shape()).replace([' ', '[', ']'], ""));
+        let name = &input.name;
+        let shape = format!("{:?}", input.least_shape()).replace([' ', '[', ']'], "");
         return Err(Error::Failed(format!(
             "no value for {input}; give a file, or try `--arg '{name}=zeros({shape})'`"
         )));

@@ -16,7 +16,7 @@ fn require(call: &Call, name: &str) -> Result<(), Error> {
 }
 
 fn named<'r>(results: &Results<'r>, name: &str) -> Option<(&'r str, &'r Tensor)> {
-    results.iter().copied().find(|(own, _)| *own == name)
+    results.iter().copied().find(|(result, _)| *result == name)
 }
 
 /// Finds out before the run what would lose its results.
@@ -42,9 +42,11 @@ pub fn check_writable(path: &Path) -> Result<(), Error> {
 
 /// One file that cannot be written does not cost the others.
 pub fn save(results: &Results, outs: &[(String, String)]) -> Result<(), Error> {
-    let (_uninterrupted, mut outcome) = (interrupt::hold_off(), Ok(()));
+    let _uninterrupted = interrupt::hold_off();
+    let mut outcome = Ok(());
     for path in outs.iter().map(|(_, path)| path).collect::<std::collections::BTreeSet<_>>() {
-        let is_wanted = |(name, _): &(&str, _)| outs.iter().any(|own| own.0 == *name && own.1 == *path);
+        let is_wanted =
+            |(name, _): &(&str, _)| outs.iter().any(|(out_name, out_path)| out_name == name && out_path == path);
         outcome = outcome.and(files::save(path, &results.iter().copied().filter(is_wanted).collect::<Vec<_>>()));
     }
     Ok(outcome?)
@@ -52,7 +54,8 @@ pub fn save(results: &Results, outs: &[(String, String)]) -> Result<(), Error> {
 
 /// The whole file is replaced, or none of it.
 pub fn save_text(path: &Path, text: &str) -> io::Result<()> {
-    let (_uninterrupted, path) = (interrupt::hold_off(), std::path::absolute(path)?);
+    let _uninterrupted = interrupt::hold_off();
+    let path = std::path::absolute(path)?;
     if path.exists() && !path.is_file() {
         return std::fs::write(path, text);
     }
@@ -102,7 +105,8 @@ struct Summary {
 impl Summary {
     fn of(tensor: &Tensor) -> Self {
         let numbers = || tensor.values().filter(|value| !value.is_nan());
-        let (least, greatest) = (numbers().fold(f64::NAN, f64::min), numbers().fold(f64::NAN, f64::max));
+        let least = numbers().fold(f64::NAN, f64::min);
+        let greatest = numbers().fold(f64::NAN, f64::max);
         Self { least, greatest, sum: numbers().sum(), nans: tensor.len() - numbers().count() }
     }
 }
@@ -128,6 +132,7 @@ pub fn describe(tensor: &Tensor) -> Value {
     let number = |text: String| text.parse().unwrap_or(Value::String(text));
     let first: Vec<_> = (0..16).filter_map(|index| tensor.format(index)).map(number).collect();
     let [least, greatest, sum] = [least, greatest, sum].map(|value| number(format!("{value:?}")));
-    let (dtype, shape) = (tensor.dtype().to_string(), &tensor.shape()[..]);
+    let dtype = tensor.dtype().to_string();
+    let shape = &tensor.shape()[..];
     json!({"dtype": dtype, "shape": shape, "min": least, "max": greatest, "sum": sum, "nans": nans, "first": first})
 }

@@ -58,7 +58,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     let (graph, call) = options.job.prepare()?;
     outputs::check_destinations(&call, &options.outs)?;
     options.trace.as_deref().map_or(Ok(()), outputs::check_writable)?;
-    let (expected, device) = (outputs::load_expected(&call, &options.expects)?, devices::open(&options.device)?);
+    let expected = outputs::load_expected(&call, &options.expects)?;
+    let device = devices::open(&options.device)?;
     let mut plan = ExecutionPlan::with_options(&graph, &device, cache::options(&options.job, &graph, &device)?)?;
     // The plan is now the only holder of the tensors, and can change them in place.
     drop(graph);
@@ -112,11 +113,14 @@ fn execute(
     plan: &mut ExecutionPlan,
     out: &mut impl Write,
 ) -> Result<(Duration, Profile, String), Error> {
-    let (monitor, round) = (plan.monitor(), AtomicU64::new(0));
+    let monitor = plan.monitor();
+    let round = AtomicU64::new(0);
     let describe =
         || format!("execution {} of {}, {} launches", round.load(Relaxed), options.repeat, monitor.launches());
     interrupt::with_progress(Some(plan.monitor()), describe, |bar| {
-        let (mut compile, mut profile, mut printed) = (Duration::ZERO, Profile::default(), String::new());
+        let mut compile = Duration::ZERO;
+        let mut profile = Profile::default();
+        let mut printed = String::new();
         while round.fetch_add(1, Relaxed) < options.repeat {
             let outcome = plan.execute();
             if options.json && outcome.is_ok() {

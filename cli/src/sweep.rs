@@ -33,7 +33,9 @@ pub fn parse(text: &str) -> Result<Sweep, String> {
 impl Sweep {
     /// The name is a `{NAME}` in the job's values, or else a parameter, or else a `const`.
     pub fn job(&self, job: &Job, size: u64) -> Result<Job, Error> {
-        let (mut job, hole, size) = (job.clone(), format!("{{{}}}", self.name), size.to_string());
+        let mut job = job.clone();
+        let hole = format!("{{{}}}", self.name);
+        let size = size.to_string();
         let has_hole = job.args.iter().chain(&job.constants).any(|(_, value)| value.contains(&hole));
         job.args.iter_mut().chain(&mut job.constants).for_each(|(_, value)| *value = value.replace(&hole, &size));
         if has_hole {

@@ -20,7 +20,9 @@ pub fn watch(paths: &[&Path]) -> Result<(), Error> {
     let mut command = Command::new(std::env::current_exe().map_err(failed)?);
     command.args(std::env::args_os().skip(1).filter(|arg| arg != "--watch"));
     loop {
-        let (seen, mut child, mut is_running) = (stamps(), command.spawn().map_err(failed)?, true);
+        let seen = stamps();
+        let mut child = command.spawn().map_err(failed)?;
+        let mut is_running = true;
         while stamps() == seen {
             if is_running && child.try_wait().map_err(failed)?.is_some() {
                 is_running = false;

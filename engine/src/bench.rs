@@ -1,6 +1,12 @@
 //! An honest comparison of devices: the same inputs, compilation apart, and the results checked.
 
-use crate::{Device, Error, ExecutionPlan, PlanOptions, Profile, Slot, TaskGraph, Tensor};
+use crate::devices::Device;
+use crate::error::Error;
+use crate::graph::{Slot, TaskGraph};
+use crate::options::PlanOptions;
+use crate::plan::ExecutionPlan;
+use crate::profile::Profile;
+use crate::tensor::Tensor;
 use squall_compiler::input::Number;
 use std::fmt;
 use std::time::Duration;
@@ -67,12 +73,20 @@ impl Tolerance {
                 (a, b) => Some((a - b).abs()).filter(|gap| *gap > relative * a.abs() + absolute),
             },
         };
-        let (total, mut count, mut worst) = (expected.len().max(found.len()), 0, (0.0, 0));
-        for (gap, index) in (0..total).filter_map(|index| Some((excess(index)?, index))) {
-            (count, worst) = (count + 1, if gap > worst.0 { (gap, index) } else { worst });
+        let total = expected.len().max(found.len());
+        let mut count = 0;
+        let mut widest_gap = 0.0;
+        let mut worst = 0;
+        for index in 0..total {
+            let Some(gap) = excess(index) else { continue };
+            count += 1;
+            if gap > widest_gap {
+                widest_gap = gap;
+                worst = index;
+            }
         }
-        let show = |tensor: &Tensor| tensor.format(worst.1).unwrap_or("nothing".into());
-        (count > 0).then(|| Difference { count, total, index: worst.1, expected: show(expected), found: show(found) })
+        let show = |tensor: &Tensor| tensor.format(worst).unwrap_or("nothing".into());
+        (count > 0).then(|| Difference { count, total, index: worst, expected: show(expected), found: show(found) })
     }
 }
 
@@ -145,25 +159,32 @@ impl Benchmark {
         self.measure_plan(&mut ExecutionPlan::with_options(graph, device, self.options)?, results).await
     }
 
-    /// For the playground, which goes on to profile the plan. It must be new, and is left with the data that it had.
-    #[doc(hidden)]
-    pub async fn measure_plan(&self, plan: &mut ExecutionPlan, results: &[Slot]) -> Result<Measurement, Error> {
+    /// As [`measure_async`](Self::measure_async), for a plan that the caller goes on to use. The plan must be new. It
+    /// keeps its own options, and is left with the data that it had.
+    pub async fn measure_plan(&self, plan: &mut ExecutionPlan, slots: &[Slot]) -> Result<Measurement, Error> {
+        if plan.monitor().launches() > 0 {
+            return Err(Error::Input("a plan that has run already cannot be measured; make a new one".into()));
+        }
         let inputs = plan.data.clone();
         let first = plan.execute_async().await?;
-        let (slots, mut results) = (results, Vec::new());
+        let mut results = Vec::new();
         for slot in slots {
             results.push(plan.fetch_async(*slot).await?.clone());
         }
-        let (printed, start) = (plan.printed(), Instant::now());
-        let (mut samples, mut executions) = (Vec::new(), 0);
+        let printed = plan.printed();
+
+        let start = Instant::now();
+        let mut samples = Vec::new();
+        let mut executions = 0;
         while samples.len() < FEWEST_SAMPLES || (start.elapsed() < self.duration && samples.len() < MOST_SAMPLES) {
-            let (begun, mut sums, mut count) = (Instant::now(), [Duration::ZERO; 5], 0);
-            while count == 0 || begun.elapsed() < SHORTEST_SAMPLE {
+            let sample_start = Instant::now();
+            let mut sums = [Duration::ZERO; 5];
+            let mut count = 0;
+            while count == 0 || sample_start.elapsed() < SHORTEST_SAMPLE {
                 plan.rewind(&inputs);
                 let Profile { upload, kernel, download, on_device, .. } = plan.execute_async().await?;
-                sums.iter_mut()
-                    .zip([upload, kernel, download, upload + kernel + download, on_device.unwrap_or_default()])
-                    .for_each(|(sum, time)| *sum += time);
+                let times = [upload, kernel, download, upload + kernel + download, on_device.unwrap_or_default()];
+                sums.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);
                 count += 1;
             }
             samples.push(sums.map(|sum| sum / count));

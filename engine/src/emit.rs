@@ -1,6 +1,7 @@
 //! Generated code, as text.
 
-use crate::{Diagnostic, Error, Kernel};
+use crate::error::{Diagnostic, Error};
+use crate::kernel::Kernel;
 use squall_compiler::Span;
 use squall_compiler::back::{self, Refusal, cpu, ptx, wgsl};
 use squall_compiler::ir::Function;
@@ -56,10 +57,10 @@ impl Kernel {
 
 fn wasm_text(kernels: &[squall_compiler::Kernel]) -> Result<back::Listing, Refusal> {
     let compiled: Vec<_> = kernels.iter().map(|kernel| cpu::compile(kernel, CpuTarget::WASM)).collect();
-    let named = kernels.iter().zip(&compiled).enumerate();
-    let named =
-        named.map(|(number, (kernel, compiled))| (format!("{}_{number}", kernel.function.name), &compiled.code));
-    let (module, mut storage) = (cpu::wasm::module(&named.collect::<Vec<_>>(), false)?, String::new());
+    let name = |number: usize| format!("{}_{number}", kernels[number].function.name);
+    let named: Vec<_> = compiled.iter().enumerate().map(|(number, compiled)| (name(number), &compiled.code)).collect();
+    let module = cpu::wasm::module(&named, false)?;
+    let mut storage = String::new();
     let lines = wasmprinter::Config::new().offsets_and_lines(&module.bytes, &mut storage).map_err(|error| Refusal {
         message: format!("cannot print the wasm module: {error}"),
         span: Span::default(),

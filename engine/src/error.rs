@@ -45,7 +45,13 @@ impl Error {
 
 /// An error or a warning at a place in a kernel file. It displays as rustc's do, with the source lines.
 #[derive(Clone, Debug)]
-pub struct Diagnostic(Box<(squall_compiler::Diagnostic, Source)>);
+pub struct Diagnostic(Box<Located>);
+
+#[derive(Clone, Debug)]
+struct Located {
+    diagnostic: squall_compiler::Diagnostic,
+    source: Source,
+}
 
 /// A change to a kernel file.
 #[derive(Clone, Debug)]
@@ -61,58 +67,59 @@ pub struct Fix {
 
 impl Diagnostic {
     pub(crate) fn new(diagnostic: &squall_compiler::Diagnostic, sources: &[Source]) -> Self {
-        Self(Box::new((diagnostic.clone(), sources[diagnostic.span.file as usize].clone())))
+        let source = sources[diagnostic.span.file as usize].clone();
+        Self(Box::new(Located { diagnostic: diagnostic.clone(), source }))
     }
 
     /// Such as `E012`. A fault at run time has none.
     pub fn code(&self) -> Option<String> {
-        self.0.0.code.map(|code| code.to_string())
+        self.0.diagnostic.code.map(|code| code.to_string())
     }
 
     /// Whether the kernel compiles all the same.
     pub fn is_warning(&self) -> bool {
-        self.0.0.is_warning()
+        self.0.diagnostic.is_warning()
     }
 
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
-        &self.0.0.message
+        &self.0.diagnostic.message
     }
 
     /// What to write instead.
     pub fn help(&self) -> Option<&str> {
-        self.0.0.help.as_deref()
+        self.0.diagnostic.help.as_deref()
     }
 
     /// An edit that does what the help says, where Squall can tell which.
     pub fn fix(&self) -> Option<Fix> {
-        let fix = self.0.0.fix.as_ref()?;
-        fix.apply(&self.0.1.text).map(|(bytes, replacement)| Fix { title: fix.title.clone(), bytes, replacement })
+        let fix = self.0.diagnostic.fix.as_ref()?;
+        fix.apply(&self.0.source.text).map(|(bytes, replacement)| Fix { title: fix.title.clone(), bytes, replacement })
     }
 
     /// The name that the file was given.
     pub fn file(&self) -> &str {
-        &self.0.1.name
+        &self.0.source.name
     }
 
     /// The line and column where it starts, counting characters from 1.
     pub fn start(&self) -> (usize, usize) {
-        self.0.1.position(self.0.0.span.start)
+        self.0.source.position(self.0.diagnostic.span.start)
     }
 
     /// The line and column just past its end.
     pub fn end(&self) -> (usize, usize) {
-        self.0.1.position(self.0.0.span.end)
+        self.0.source.position(self.0.diagnostic.span.end)
     }
 
     /// Its bytes in the file's text, less any byte order mark.
     pub fn bytes(&self) -> Range<usize> {
-        self.0.0.span.range()
+        self.0.diagnostic.span.range()
     }
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.0.render(&self.0.1))
+        f.write_str(&self.0.diagnostic.render(&self.0.source))
     }
 }

@@ -1,9 +1,12 @@
 //! Tasks, and the data that they share.
 
-use crate::element::conform;
-use crate::plan::{Held, Role};
-use crate::{DType, Device, Element, Error, Inputs, Kernel, Shape, Tensor};
-use squall_compiler::{Argument, Entry, Layout, Param, Passing, Source, Task};
+use crate::devices::Device;
+use crate::error::Error;
+use crate::inputs::Inputs;
+use crate::kernel::Kernel;
+use crate::tensor::conform::{fit, naming};
+use crate::tensor::{DType, Element, Shape, Tensor};
+use squall_compiler::{Argument, Entry, Layout, Param, Passing, Source, Span, Task};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
@@ -54,7 +57,8 @@ pub struct TaskGraph {
     id: u64,
     pub(crate) sources: Vec<Source>,
     pub(crate) tasks: Vec<Task>,
-    pub(crate) about: Vec<About>,
+    /// For each of the tasks.
+    pub(crate) task_info: Vec<TaskInfo>,
     data: Vec<Data>,
     /// That of the tasks still to come.
     device: Option<Device>,
@@ -62,7 +66,7 @@ pub struct TaskGraph {
 
 /// A task's signature, and the device that it names.
 #[derive(Clone, Debug)]
-pub(crate) struct About {
+pub(crate) struct TaskInfo {
     pub entry: Arc<Entry>,
     pub device: Option<Device>,
 }
@@ -77,6 +81,26 @@ impl std::ops::Deref for Snapshot {
     fn deref(&self) -> &TaskGraph {
         &self.0
     }
+}
+
+/// What a plan does with the data in a slot.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    /// Copied out after every execution that may change it.
+    Copied,
+    /// Copied out only on demand.
+    Kept,
+    /// Out of the caller's reach.
+    Temporary,
+    /// A scalar that a task returns.
+    Returned,
+}
+
+/// What a plan starts from, for one slot.
+pub(crate) struct SlotData {
+    pub tensor: Tensor,
+    pub param: Param,
+    pub role: Role,
 }
 
 #[derive(Clone, Debug)]
@@ -116,7 +140,7 @@ impl TaskGraph {
     pub fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Self { id, sources: Vec::new(), tasks: Vec::new(), about: Vec::new(), data: Vec::new(), device: None }
+        Self { id, sources: Vec::new(), tasks: Vec::new(), task_info: Vec::new(), data: Vec::new(), device: None }
     }
 
     /// Adds a copy of a slice.
@@ -163,10 +187,10 @@ impl TaskGraph {
     pub fn describe<T: ?Sized>(&self, slot: Slot<T>) -> Result<(DType, Shape), Error> {
         match self.locate(slot)? {
             Argument::Param(position) => {
-                self.data[position].tensor.clone().map(|own| (own.dtype(), own.shape().clone()))
+                self.data[position].tensor.clone().map(|tensor| (tensor.dtype(), tensor.shape().clone()))
             }
             Argument::Result { task, position } => {
-                Ok((DType::of(&self.about[task].entry.returns[position]), Shape::default()))
+                Ok((DType::of(&self.task_info[task].entry.returns[position]), Shape::default()))
             }
         }
     }
@@ -195,7 +219,10 @@ impl TaskGraph {
 
     /// As [`once`](Self::once), and copies the array out only on demand, with `ExecutionPlan::fetch`.
     pub fn keep_on_device<T: ?Sized>(&mut self, slot: Slot<T>) -> Result<(), Error> {
-        self.data_mut(slot).map(|data| (data.once, data.role) = (true, Role::Kept))
+        let data = self.data_mut(slot)?;
+        data.once = true;
+        data.role = Role::Kept;
+        Ok(())
     }
 
     fn data_mut<T: ?Sized>(&mut self, slot: Slot<T>) -> Result<&mut Data, Error> {
@@ -229,25 +256,23 @@ impl TaskGraph {
     }
 
     pub(crate) fn returned_by(&self, task: usize) -> Range<usize> {
-        let start = self.data.len() + self.about[..task].iter().map(|about| about.entry.returns.len()).sum::<usize>();
-        start..start + self.about[task].entry.returns.len()
+        let start = self.data.len() + self.task_info[..task].iter().map(|info| info.entry.returns.len()).sum::<usize>();
+        start..start + self.task_info[task].entry.returns.len()
     }
 
-    pub(crate) fn held(&self) -> Result<Vec<Held>, Error> {
-        let value = |layout: Layout| {
-            let (name, type_name, span) = Default::default();
-            Param { name, type_name, passing: Passing::Value, layout, once: false, input: None, span }
-        };
-        let given = self.data.iter().map(|Data { tensor, param, once, role }| {
-            let once = *once && *role != Role::Temporary;
-            (tensor.clone(), Param { once, ..param.clone().unwrap_or_else(|| value(Layout::fields([]))) }, *role)
-        });
-        let layouts = self.about.iter().flat_map(|about| &about.entry.returns);
-        let returned = layouts.map(|layout| (Tensor::of_elements(layout, &[]), value(layout.clone()), Role::Returned));
-        let hold = |(tensor, param, role): (Result<_, _>, _, _)| {
-            Ok(Held { tensor: tensor?, param, role, on_host: role != Role::Returned, on_stages: Vec::new() })
-        };
-        given.chain(returned).map(hold).collect()
+    /// The data of every slot, by its [`position`](Self::position).
+    pub(crate) fn slot_data(&self) -> Result<Vec<SlotData>, Error> {
+        let mut slots = Vec::new();
+        for data in &self.data {
+            let mut param = data.param.clone().unwrap_or_else(|| unnamed_value(Layout::fields([])));
+            param.once = data.once && data.role != Role::Temporary;
+            slots.push(SlotData { tensor: data.tensor.clone()?, param, role: data.role });
+        }
+        for layout in self.task_info.iter().flat_map(|info| &info.entry.returns) {
+            let tensor = Tensor::of_elements(layout, &[])?;
+            slots.push(SlotData { tensor, param: unnamed_value(layout.clone()), role: Role::Returned });
+        }
+        Ok(slots)
     }
 
     /// A plan holds the tensors itself, and must be able to change them in place.
@@ -261,7 +286,7 @@ impl TaskGraph {
         let exists = match slot.source {
             Argument::Param(position) => position < self.data.len(),
             Argument::Result { task, position } => {
-                self.about.get(task).is_some_and(|own| position < own.entry.returns.len())
+                self.task_info.get(task).is_some_and(|info| position < info.entry.returns.len())
             }
         };
         (slot.graph == self.id && exists)
@@ -283,23 +308,24 @@ impl TaskGraph {
         }
         let args = args.iter().map(|slot| self.locate(*slot)).collect::<Result<Vec<_>, _>>()?;
         let mut data = self.data.clone();
-        for (position, (arg, param)) in args.iter().zip(params).enumerate() {
+        for (position, arg) in args.iter().enumerate() {
+            let param = &params[position];
             let writes = |other: &Param| other.passing == Passing::MutSlice || param.passing == Passing::MutSlice;
             if let Some((_, other)) =
                 args[..position].iter().zip(params).find(|(other, taken)| *other == arg && writes(taken))
             {
-                let (first, second) = (&other.name, &param.name);
                 return Err(Error::Input(format!(
-                    "`{first}` and `{second}` are one tensor, which the kernel may write; pass a copy"
+                    "`{}` and `{}` are one tensor, which the kernel may write; pass a copy",
+                    other.name, param.name
                 )));
             }
             match *arg {
                 Argument::Param(position) => data[position].take_as(param)?,
                 Argument::Result { task, position } => {
-                    let returned = &self.about[task].entry.returns[position];
+                    let returned = &self.task_info[task].entry.returns[position];
                     if *returned != param.layout || param.passing != Passing::Value {
-                        return fit(Err(Error::Input(format!("a returned `{}` is given", DType::of(returned)))), param)
-                            .map(|_| Vec::new());
+                        let problem = format!("a returned `{}` is given", DType::of(returned));
+                        return Err(naming(param, Error::Input(problem)));
                     }
                 }
             }
@@ -311,7 +337,7 @@ impl TaskGraph {
         });
         let task = self.tasks.len();
         self.tasks.push(Task { source, entry: kernel.name().into(), args });
-        self.about.push(About { entry: kernel.entry.clone(), device: self.device.clone() });
+        self.task_info.push(TaskInfo { entry: kernel.entry.clone(), device: self.device.clone() });
         Ok((0..kernel.entry.returns.len()).map(|position| self.slot(Argument::Result { task, position })).collect())
     }
 
@@ -337,11 +363,8 @@ impl Data {
             return Ok(());
         };
         if earlier.layout != param.layout || (earlier.passing == Passing::Value) != (param.passing == Passing::Value) {
-            return fit(
-                Err(Error::Input(format!("another task takes the same data as `{}`", earlier.type_name))),
-                param,
-            )
-            .map(drop);
+            let problem = format!("another task takes the same data as `{}`", earlier.type_name);
+            return Err(naming(param, Error::Input(problem)));
         }
         if param.passing == Passing::MutSlice {
             earlier.passing = Passing::MutSlice;
@@ -350,17 +373,15 @@ impl Data {
     }
 }
 
-/// The tensor as a parameter's type, or an error that names the parameter.
-pub(crate) fn fit(tensor: Result<Tensor, Error>, param: &Param) -> Result<Tensor, Error> {
-    let fitted = tensor.and_then(|tensor| conform(&tensor, &param.layout)).and_then(|tensor| match param.passing {
-        Passing::Value if tensor.bytes().len() != param.layout.size as usize => {
-            Err(Error::Input(format!("it takes one value, but the shape given is {:?}", tensor.shape())))
-        }
-        _ => Ok(tensor),
-    });
-    fitted.map_err(|error| about(param, error))
-}
-
-pub(crate) fn about(param: &Param, error: Error) -> Error {
-    Error::Input(format!("`{}: {}`: {error}", param.name, param.type_name))
+/// Stands for the parameter of data that no task takes.
+fn unnamed_value(layout: Layout) -> Param {
+    Param {
+        name: String::new(),
+        type_name: String::new(),
+        passing: Passing::Value,
+        layout,
+        once: false,
+        input: None,
+        span: Span::default(),
+    }
 }

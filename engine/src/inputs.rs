@@ -1,8 +1,9 @@
 //! Arguments by name, with `#[input]` for the rest.
 
-use crate::element::{as_tensor, uniform_type};
-use crate::graph::fit;
-use crate::{DType, Error, Kernel, Tensor};
+use crate::error::Error;
+use crate::kernel::Kernel;
+use crate::tensor::conform::{as_tensor, fit, uniform_type};
+use crate::tensor::{DType, Tensor};
 use rand::{Rng, SeedableRng};
 use squall_compiler::input::{Formula, Generator, Input, Number, Operator};
 use squall_compiler::{Layout, Param, Passing, Structure};
@@ -48,7 +49,6 @@ impl Inputs {
     }
 
     /// Gives a parameter a tensor of which only the shape counts, for the `#[input]`s of the others.
-    #[doc(hidden)]
     pub fn stand_in(&mut self, name: &str, tensor: Tensor) -> &mut Self {
         self.given.insert(name.into(), Given::StandIn(tensor));
         self
@@ -140,7 +140,8 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
 
 impl Scope<'_> {
     fn evaluate(&self, input: &Input, directory: &Path) -> Result<Tensor, Error> {
-        let (layout, length) = (&self.param.layout, self.inputs.lengths.get(&self.param.name));
+        let layout = &self.param.layout;
+        let length = self.inputs.lengths.get(&self.param.name);
         match (input, uniform_type(layout)) {
             _ if length.is_some() && !matches!(input, Input::Generated(..)) => refuse(FIXED_LENGTH),
             (Input::Number(_), _) if self.param.passing != Passing::Value => {
@@ -335,7 +336,8 @@ impl Scope<'_> {
                 Number::Float(value, _) => Number::Integer((value as i128).clamp(ty.bounds().0, ty.bounds().1)),
             },
             Formula::Binary(operator, operands) => {
-                let (a, b) = (self.number(&operands[0])?, self.number(&operands[1])?);
+                let a = self.number(&operands[0])?;
+                let b = self.number(&operands[1])?;
                 return apply(*operator, a, b)
                     .map_or_else(|| refuse(format!("cannot compute {operator:?}({a}, {b})")), Ok);
             }
@@ -360,7 +362,8 @@ fn apply(operator: Operator, a: Number, b: Number) -> Option<Number> {
             Pow => a.checked_pow(b.try_into().ok()?)?,
         }));
     }
-    let (a, b) = (a.to_f64(), b.to_f64());
+    let a = a.to_f64();
+    let b = b.to_f64();
     Some(Number::from(match operator {
         Add => a + b,
         Sub => a - b,

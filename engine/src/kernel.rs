@@ -1,6 +1,7 @@
 //! Kernel files and their entries.
 
-use crate::{Diagnostic, Error};
+use crate::error::{Diagnostic, Error};
+use crate::tensor::ElementType;
 use squall_compiler::input::Input;
 use squall_compiler::{Checked, Entry, EntryName, Param, Passing, Program, Source, passes};
 use std::sync::{Arc, OnceLock};
@@ -14,7 +15,10 @@ use std::sync::{Arc, OnceLock};
 /// # Ok::<(), squall::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct KernelFile(Source, Arc<OnceLock<Checked>>);
+pub struct KernelFile {
+    source: Source,
+    checked: Arc<OnceLock<Checked>>,
+}
 
 /// A `#[kernel]` or `#[graph]` function.
 #[derive(Clone, Debug)]
@@ -33,7 +37,10 @@ struct Compiled {
 
 /// A parameter of a [`Kernel`].
 #[derive(Clone, Copy, Debug)]
-pub struct Parameter<'k>(&'k Param, &'k Source);
+pub struct Parameter<'k> {
+    param: &'k Param,
+    source: &'k Source,
+}
 
 enum NotFound {
     Faulty(Vec<squall_compiler::Diagnostic>),
@@ -49,25 +56,25 @@ impl From<Vec<squall_compiler::Diagnostic>> for NotFound {
 impl KernelFile {
     /// `name` is what messages call the file, and what the paths of its `#[input(file(…))]` start from.
     pub fn new(name: &str, text: &str) -> Self {
-        Self(Source::new(name, text), Arc::default())
+        Self { source: Source::new(name, text), checked: Arc::default() }
     }
 
     /// The same file with another value, in Rust, for one of its `const`s.
     pub fn with_const(&self, name: &str, value: &str) -> Result<Self, Error> {
-        squall_compiler::with_constant(&self.0, name, value).map(|source| Self(source, Arc::default())).map_err(
-            |error| match (&error.code, &error.help) {
-                (Some(_), _) => Error::compile(&[error], std::slice::from_ref(&self.0)),
+        squall_compiler::with_constant(&self.source, name, value)
+            .map(|source| Self { source, checked: Arc::default() })
+            .map_err(|error| match (&error.code, &error.help) {
+                (Some(_), _) => Error::compile(&[error], std::slice::from_ref(&self.source)),
                 (None, Some(help)) => Error::Input(format!("{}; {help}", error.message)),
                 (None, None) => Error::Input(error.message),
-            },
-        )
+            })
     }
 
     /// The errors and warnings of every entry, in the order of the text.
     pub fn check(&self) -> Vec<Diagnostic> {
-        let sources = std::slice::from_ref(&self.0);
-        self.1
-            .get_or_init(|| Checked::new(&self.0))
+        let sources = std::slice::from_ref(&self.source);
+        self.checked
+            .get_or_init(|| Checked::new(&self.source))
             .diagnostics
             .iter()
             .map(|diagnostic| Diagnostic::new(diagnostic, sources))
@@ -75,16 +82,15 @@ impl KernelFile {
     }
 
     /// For an editor: has [`check`](Self::check) compile a kernel that a graph launches only as part of that.
-    #[doc(hidden)]
     pub fn checked_briefly(self) -> Self {
-        self.1.get_or_init(|| Checked::briefly(&self.0));
+        self.checked.get_or_init(|| Checked::briefly(&self.source));
         self
     }
 
     /// The names of the functions that can be run.
     pub fn entries(&self) -> Result<Vec<String>, Error> {
-        let names = self.checked().map_or_else(|| Entry::list(&self.0), |checked| Ok(checked.names.clone()));
-        let names = names.map_err(|errors| Error::compile(&errors, std::slice::from_ref(&self.0)))?;
+        let names = self.checked().map_or_else(|| Entry::list(&self.source), |checked| Ok(checked.names.clone()));
+        let names = names.map_err(|errors| Error::compile(&errors, std::slice::from_ref(&self.source)))?;
         Ok(names.into_iter().filter(|entry| !entry.is_generic).map(|entry| entry.name).collect())
     }
 
@@ -109,7 +115,7 @@ impl KernelFile {
 
     /// What [`check`](Self::check) has compiled, which an editor then need not wait for again.
     fn checked(&self) -> Option<&Checked> {
-        self.1.get().filter(|checked| !checked.names.is_empty())
+        self.checked.get().filter(|checked| !checked.names.is_empty())
     }
 
     fn find(&self, pick: impl Fn(&[EntryName]) -> Result<usize, String>) -> Result<Kernel, Error> {
@@ -117,22 +123,22 @@ impl KernelFile {
             self.checked().and_then(|checked| checked.programs[pick(&checked.names).ok()?].clone())
         {
             let compiled = Compiled { program: Ok(program).into(), ..Compiled::default() }.into();
-            return Ok(Kernel { source: self.0.clone(), entry, compiled });
+            return Ok(Kernel { source: self.source.clone(), entry, compiled });
         }
-        let found = Entry::find(&self.0, |names| {
+        let found = Entry::find(&self.source, |names| {
             pick(names).map(Some).map_err(|problem| {
                 let list: Vec<_> = names.iter().map(|entry| format!("`{}`", entry.name)).collect();
                 let list = if list.is_empty() { String::new() } else { format!("; it has {}", list.join(", ")) };
-                NotFound::Unnamed(format!("{} {problem}{list}", self.0.name))
+                NotFound::Unnamed(format!("{} {problem}{list}", self.source.name))
             })
         });
         match found {
             Ok(entry) => Ok(Kernel {
-                source: self.0.clone(),
+                source: self.source.clone(),
                 entry: entry.expect("an entry was picked").into(),
                 compiled: Arc::default(),
             }),
-            Err(NotFound::Faulty(errors)) => Err(Error::compile(&errors, std::slice::from_ref(&self.0))),
+            Err(NotFound::Faulty(errors)) => Err(Error::compile(&errors, std::slice::from_ref(&self.source))),
             Err(NotFound::Unnamed(message)) => Err(Error::Entry(message)),
         }
     }
@@ -146,13 +152,17 @@ impl Kernel {
 
     /// Its parameters, in order.
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = Parameter<'_>> {
-        self.entry.params.iter().map(|param| Parameter(param, &self.source))
+        self.entry.params.iter().map(|param| Parameter { param, source: &self.source })
     }
 
-    /// How many values it returns, and whether as a tuple.
-    #[doc(hidden)]
-    pub fn returns(&self) -> (usize, bool) {
-        (self.entry.returns.len(), self.entry.returns_tuple)
+    /// How many scalars it returns.
+    pub fn return_count(&self) -> usize {
+        self.entry.returns.len()
+    }
+
+    /// Whether it returns them as a tuple, which may also be of one.
+    pub fn returns_tuple(&self) -> bool {
+        self.entry.returns_tuple
     }
 
     /// Compiles it, short of any device's code, and returns the warnings.
@@ -181,32 +191,32 @@ impl Kernel {
 impl<'k> Parameter<'k> {
     /// Its name.
     pub fn name(&self) -> &'k str {
-        &self.0.name
+        &self.param.name
     }
 
     /// Its type, as Rust writes it.
     pub fn type_name(&self) -> &'k str {
-        &self.0.type_name
+        &self.param.type_name
     }
 
     /// Whether it is a `&mut` slice.
     pub fn is_output(&self) -> bool {
-        self.0.passing == Passing::MutSlice
+        self.param.passing == Passing::MutSlice
     }
 
-    /// That of its value, or of one element of its slice.
-    #[doc(hidden)]
-    pub fn layout(&self) -> &'k squall_compiler::Layout {
-        &self.0.layout
+    /// The type of its value, or of one element of its slice.
+    pub fn element_type(&self) -> ElementType {
+        ElementType::of(&self.param.layout)
     }
 
     /// The text of its `#[input]`, if it has one.
     pub fn default_input(&self) -> Option<&'k str> {
-        self.1.text.get(self.0.input.as_ref()?.1.range())
+        let (_, span) = self.param.input.as_ref()?;
+        self.source.text.get(span.range())
     }
 
     /// Whether its `#[input]` is generated, so that [`Inputs::length`](crate::Inputs::length) can size it.
     pub fn is_generated(&self) -> bool {
-        matches!(&self.0.input, Some((Input::Generated(_, dims), _)) if !dims.is_empty())
+        matches!(&self.param.input, Some((Input::Generated(_, dims), _)) if !dims.is_empty())
     }
 }

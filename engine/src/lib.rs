@@ -1,4 +1,4 @@
-//! Squall runs ordinary Rust functions with parallel loops on WebGPU, on CUDA (with `squall-cuda`) and on the CPU's vector units.
+//! Squall runs ordinary Rust functions with parallel loops on WebGPU, on CUDA and on the CPU's vector units.
 //!
 //! ```
 //! use squall::prelude::*;
@@ -15,7 +15,8 @@
 //!
 //! # fn main() -> Result<(), squall::Error> {
 //! let mut graph = TaskGraph::new();
-//! let (x, y) = (graph.array(&[1.0, 2.0, 3.0]), graph.array(&[4.0, 5.0, 6.0]));
+//! let x = graph.array(&[1.0, 2.0, 3.0]);
+//! let y = graph.array(&[4.0, 5.0, 6.0]);
 //! let sum = dot::task(&mut graph, x, y)?;
 //!
 //! let mut plan = ExecutionPlan::new(&graph, &Device::open("cpu")?)?;
@@ -28,49 +29,59 @@
 
 mod bench;
 mod devices;
-mod element;
 mod emit;
 mod error;
 #[cfg(feature = "files")]
 pub mod files;
+mod glossary;
 mod graph;
 mod inputs;
 mod kernel;
 mod memory;
+mod monitor;
 mod notes;
+mod options;
 mod plan;
 pub mod prelude;
+mod profile;
 mod run;
 mod tensor;
+mod tuning;
 
 pub use bench::{Benchmark, Difference, Measurement, Spread, Tolerance};
 #[cfg(not(target_arch = "wasm32"))]
 pub use devices::cache_code_in;
-pub use devices::{Device, DeviceInfo};
-pub use element::Element;
+pub use devices::{Device, DeviceInfo, ListedDevice};
 pub use emit::{Listing, Target};
 pub use error::{Diagnostic, Error, Fix};
+pub use glossary::{Term, glossary};
 pub use graph::{Call, Slot, Snapshot, TaskGraph, Untyped};
 pub use inputs::Inputs;
 pub use kernel::{Kernel, KernelFile, Parameter};
+pub use monitor::Monitor;
 pub use notes::Note;
-pub use plan::{
-    ArrayUse, DeviceTensor, ExecutionPlan, Monitor, Phase, PlanOptions, Profile, Step, TaskProfile, Tunings, WhenFull,
-    Workspace,
-};
+pub use options::{PlanOptions, WhenFull, Workspace};
+pub use plan::{DeviceTensor, ExecutionPlan};
+#[cfg(not(target_arch = "wasm32"))]
+pub use plan::{Lent, Loan};
+pub use profile::{ArrayUse, Phase, Profile, Step, TaskProfile};
 pub use squall_macros::{Element, graph, kernel};
 #[doc(inline)]
 pub use squall_operators as ops;
-pub use tensor::{DType, Scalar, Shape, Tensor, View};
+pub use tensor::{DType, Element, ElementType, Field, Item, Scalar, Shape, Tensor, View};
+pub use tuning::Tunings;
 
-/// For Squall's own macros and crates. Nothing here is stable.
+/// For the code that Squall's macros write, and for its tests. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::devices::backend::{
-        Backend, Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session,
-    };
-    pub use crate::element::{as_tensor, load_part, store_part, uniform_type};
-    #[cfg(not(target_arch = "wasm32"))]
-    pub use crate::plan::loans::{Lent, Loan};
-    pub use squall_compiler::{Layout, Structure, glossary};
+    pub use crate::tensor::element::{load_part, store_part};
+    pub use squall_compiler::Layout;
+
+    /// For putting a simulator in the place of NVIDIA's driver.
+    #[cfg(all(feature = "cuda", not(target_arch = "wasm32")))]
+    pub mod cuda {
+        pub use crate::devices::cuda::driver::{Dispatch, Driver, Event, Stream};
+        pub use crate::devices::cuda::error::CudaError;
+        pub use crate::devices::cuda::on_driver;
+    }
 }

@@ -1,6 +1,7 @@
 //! Remarks on slow lines.
 
-use crate::{Error, Kernel};
+use crate::error::Error;
+use crate::kernel::Kernel;
 use squall_compiler::notes::{self, Slowness};
 use squall_compiler::{Source, Span};
 use std::collections::BTreeSet;

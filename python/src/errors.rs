@@ -10,10 +10,18 @@ pub type Outcome<T> = Result<T, Failure>;
 
 pub fn diagnostics(py: Python, all: &[Diagnostic]) -> PyResult<Vec<Py<PyAny>>> {
     let class = py.import("squall.errors")?.getattr("Diagnostic")?;
-    let convert = |own: &Diagnostic| {
-        let (line, column) = own.start();
+    let convert = |diagnostic: &Diagnostic| {
+        let (line, column) = diagnostic.start();
         class
-            .call1((own.code(), own.message(), own.help(), own.file(), line, column, own.to_string()))
+            .call1((
+                diagnostic.code(),
+                diagnostic.message(),
+                diagnostic.help(),
+                diagnostic.file(),
+                line,
+                column,
+                diagnostic.to_string(),
+            ))
             .map(Bound::unbind)
     };
     all.iter().map(convert).collect()

@@ -4,8 +4,7 @@ use crate::errors::{Outcome, diagnostics, refuse};
 use crate::tensors::Tensor;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
-use squall::internal::{Layout, Structure, as_tensor, uniform_type};
-use squall::{Inputs, KernelFile, Target};
+use squall::{ElementType, Inputs, Item, KernelFile, Target};
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -23,7 +22,7 @@ impl File {
     /// Gives the warnings.
     fn check(&self, py: Python) -> Outcome<Vec<Py<PyAny>>> {
         let all = py.detach(|| self.0.check());
-        if all.iter().any(|own| !own.is_warning()) {
+        if all.iter().any(|diagnostic| !diagnostic.is_warning()) {
             return Err(squall::Error::Compile(all).into());
         }
         Ok(diagnostics(py, &all)?)
@@ -42,37 +41,31 @@ impl File {
 pub struct Entry(pub squall::Kernel);
 
 /// A type's name and a shape; in place of the name, a struct of several types has its size and its fields.
-fn describe(layout: &Layout) -> Value {
-    match (&layout.structure, uniform_type(layout)) {
-        (Structure::Array(element, length), None) => {
-            let inner = describe(element);
-            let shape: Vec<_> =
-                [json!(length)].into_iter().chain(inner[1].as_array().into_iter().flatten().cloned()).collect();
-            json!([inner[0], shape])
+fn describe(element: &ElementType) -> Value {
+    let item = match &element.item {
+        Item::Number(dtype) => json!(dtype.to_string()),
+        Item::Record { size, fields } => {
+            let fields: Vec<_> =
+                fields.iter().map(|field| json!([field.offset, describe(&field.element_type)])).collect();
+            json!({"size": size, "fields": fields})
         }
-        (Structure::Fields(fields), None) => {
-            let fields: Vec<_> = fields.iter().map(|(offset, field)| json!([offset, describe(field)])).collect();
-            json!([{"size": layout.size, "fields": fields}, []])
-        }
-        _ => {
-            let (dtype, shape) = as_tensor(layout);
-            json!([dtype.to_string(), shape])
-        }
-    }
+    };
+    json!([item, element.shape])
 }
 
 #[pymethods]
 impl Entry {
     /// As JSON.
     fn parameters(&self) -> String {
-        let row =
-            |own: squall::Parameter| json!([own.name(), own.type_name(), own.default_input(), describe(own.layout())]);
+        let row = |param: squall::Parameter| {
+            json!([param.name(), param.type_name(), param.default_input(), describe(&param.element_type())])
+        };
         Value::from_iter(self.0.parameters().map(row)).to_string()
     }
 
     /// How many values it returns, and whether as a tuple.
     fn returns(&self) -> (usize, bool) {
-        self.0.returns()
+        (self.0.return_count(), self.0.returns_tuple())
     }
 
     fn emit(&self, py: Python, target: &str) -> Outcome<String> {
@@ -112,6 +105,11 @@ impl Model {
 
     /// Those that it has no value for: their names, and how they are shown.
     fn inputs(&self) -> Vec<(&str, String)> {
-        self.0.inputs().iter().filter(|own| !own.is_optional).map(|own| (&*own.name, own.to_string())).collect()
+        self.0
+            .inputs()
+            .iter()
+            .filter(|input| !input.is_optional)
+            .map(|input| (&*input.name, input.to_string()))
+            .collect()
     }
 }

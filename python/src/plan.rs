@@ -6,8 +6,7 @@ use crate::graph::{Graph, Slot};
 use crate::tensors::Tensor;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
-use squall::ExecutionPlan;
-use squall::internal::{Lent, Loan};
+use squall::{ExecutionPlan, Lent, Loan};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -17,8 +16,24 @@ const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 #[pyclass(frozen, module = "squall._native")]
 pub struct Plan(Mutex<ExecutionPlan>);
 
-/// A parameter's name, its slot, the array's shape and bytes, and whether it is written.
-type Offer<'py> = (String, Slot, Vec<usize>, Bound<'py, PyArray1<u8>>, bool);
+/// An array for a parameter.
+struct Offer<'py> {
+    name: String,
+    slot: Slot,
+    shape: Vec<usize>,
+    bytes: Bound<'py, PyArray1<u8>>,
+    is_written: bool,
+}
+
+/// Python gives the fields as a tuple.
+impl<'py> FromPyObject<'_, 'py> for Offer<'py> {
+    type Error = PyErr;
+
+    fn extract(tuple: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (name, slot, shape, bytes, is_written) = tuple.extract()?;
+        Ok(Self { name, slot, shape, bytes, is_written })
+    }
+}
 
 /// Keeps calls on other threads from writing an array meanwhile.
 enum Claim<'py> {
@@ -27,7 +42,7 @@ enum Claim<'py> {
 }
 
 impl<'py> Claim<'py> {
-    fn new((name, _, _, bytes, is_written): &Offer<'py>) -> Outcome<Self> {
+    fn new(Offer { name, bytes, is_written, .. }: &Offer<'py>) -> Outcome<Self> {
         let claim =
             if *is_written { bytes.try_readwrite().map(Self::Write) } else { bytes.try_readonly().map(Self::Read) };
         claim.map_err(|_| {
@@ -52,10 +67,13 @@ impl Plan {
 
 /// Python handles signals only on its main thread, so the plan runs on another while this one looks out for Ctrl-C.
 fn execute_interruptibly(plan: &mut ExecutionPlan, loans: &mut [Loan]) -> Outcome<squall::Profile> {
-    let (monitor, (sender, receiver)) = (plan.monitor(), mpsc::channel());
-    let (mut interrupt, mut outcome) = (Ok(()), Err(squall::Error::Cancelled));
+    let monitor = plan.monitor();
+    let (sender, receiver) = mpsc::channel();
+    let mut interrupt = Ok(());
+    let mut outcome = Err(squall::Error::Cancelled);
     rayon::in_place_scope(|scope| {
-        let (plan, outcome) = (&mut *plan, &mut outcome);
+        let plan = &mut *plan;
+        let outcome = &mut outcome;
         scope.spawn(move |_| {
             *outcome = plan.execute_on_loan(loans);
             sender.send(()).ok();
@@ -65,7 +83,7 @@ fn execute_interruptibly(plan: &mut ExecutionPlan, loans: &mut [Loan]) -> Outcom
         }
     });
     // The execution may have ended before it saw the request, which would then stop the next.
-    monitor.acknowledge();
+    monitor.withdraw_cancel();
     interrupt?;
     Ok(outcome?)
 }
@@ -82,9 +100,11 @@ impl Plan {
     }
 
     fn execute(&self, py: Python, offers: Vec<Offer>, hears_signals: bool) -> Outcome<Profile> {
-        let (plan, mut claims) = (&mut *self.lock()?, offers.iter().map(Claim::new).collect::<Outcome<Vec<_>>>()?);
+        let plan = &mut *self.lock()?;
+        let mut claims = offers.iter().map(Claim::new).collect::<Outcome<Vec<_>>>()?;
         let loans = offers.iter().zip(&mut claims);
-        let loans = loans.map(|((_, slot, shape, ..), claim)| Ok(Loan { slot: slot.0, shape, bytes: claim.lend()? }));
+        let loans =
+            loans.map(|(Offer { slot, shape, .. }, claim)| Ok(Loan { slot: slot.0, shape, bytes: claim.lend()? }));
         let mut loans = loans.collect::<Outcome<Vec<_>>>()?;
         let run = || {
             if hears_signals { execute_interruptibly(plan, &mut loans) } else { Ok(plan.execute_on_loan(&mut loans)?) }

@@ -9,7 +9,7 @@ use squall::DType;
 pub struct Tensor(pub squall::Tensor);
 
 pub fn dtype(name: &str) -> Outcome<DType> {
-    let found = DType::ALL.iter().find(|own| own.to_string() == name);
+    let found = DType::ALL.iter().find(|dtype| dtype.to_string() == name);
     found.copied().ok_or_else(|| refuse(format!("there is no type `{name}`")))
 }
 

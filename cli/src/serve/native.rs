@@ -3,6 +3,7 @@
 use crate::{Error, devices};
 use axum::body::Bytes;
 use axum::http::StatusCode;
+use squall::Device;
 use squall_runner::job::Offer;
 use squall_runner::wire::{Native, decode, encode};
 use std::io::{self, Read, Write};
@@ -59,11 +60,12 @@ pub fn answer(length: usize, out: &mut impl Write) -> Result<(), Error> {
 }
 
 fn offers() -> Vec<Offer> {
-    let offer = |name: &str, label: &str| Offer::new(name, label, true, &devices::open(name));
-    let mut offers = vec![offer("cpu", "Native CPU")];
+    let mut offers = vec![Offer::new("cpu", "Native CPU", true, &Device::open("cpu"))];
     for (kind, label) in [("webgpu", GRAPHICS), ("cuda", "CUDA")] {
-        let others = (1..).map(|number| offer(&format!("{kind}:{number}"), &format!("{label} {}", number + 1)));
-        offers.extend([offer(kind, label)].into_iter().chain(others.take_while(|other| !other.is_missing)));
+        for (number, listed) in (1..).zip(Device::list_kind(kind)) {
+            let label = if number == 1 { label.into() } else { format!("{label} {number}") };
+            offers.push(Offer::new(&listed.name, &label, true, &listed.device));
+        }
     }
     offers
 }

@@ -1,10 +1,12 @@
 //! What a device implements.
-#![allow(missing_docs)]
 
-use crate::{DeviceInfo, Error, Monitor};
+use super::DeviceInfo;
+use crate::error::Error;
+use crate::monitor::Monitor;
 use squall_compiler::back::Refusal;
-use squall_compiler::ir::{Event, Function, Interpreter, Op, Strictness};
-use squall_compiler::{Diagnostic, Kernel, Program, Sites};
+use squall_compiler::ir::Strictness;
+use squall_compiler::target::Target;
+use squall_compiler::{Diagnostic, Kernel, Program};
 use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -20,6 +22,7 @@ pub use std::marker::{Send as Movable, Sync as Shareable};
 
 pub trait Backend: Movable + Shareable {
     fn info(&self) -> &DeviceInfo;
+    fn target(&self) -> Target;
     fn session(&self, program: &Arc<Program>) -> Result<Box<dyn Session>, Error>;
 }
 
@@ -52,25 +55,14 @@ pub struct MemoryTraits {
     pub divides_blocks: bool,
 }
 
-/// An interpreter looks this often for whether it is cancelled.
-pub(crate) const STEPS_BETWEEN_PAUSES: u64 = 1 << 20;
-
 /// The code and the queue of one plan. Operations take effect in order, and may still be running when they return.
 ///
 /// Its caller keeps a block alive until the session has finished with it or is dropped, lets no two regions overlap,
 /// and shares a region with another session only while neither writes it.
 pub trait Session: Movable {
-    /// Whether it takes kernels unoptimised, and reports races and the overflow of `usize`.
-    fn is_checker(&self) -> bool {
-        false
-    }
-
-    /// Whether it runs kernels in workgroups of threads.
-    fn is_gpu(&self) -> bool {
-        true
-    }
-
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code>;
+    /// Frees code that is not running, and will not be launched again. Later code may get its index.
+    fn release(&mut self, code: Code) -> Result<(), Failure>;
     fn memory(&self) -> MemoryTraits;
     /// Its contents are unspecified.
     fn new_block(&mut self, bytes: u64) -> Result<Block, Failure>;
@@ -78,6 +70,7 @@ pub trait Session: Movable {
     ///
     /// # Safety
     /// While the region exists, the memory must stay valid, and nothing else may write it, or read it if a kernel writes.
+    #[cfg(not(target_arch = "wasm32"))]
     unsafe fn borrow(&self, _memory: *mut [u8]) -> Option<Region> {
         None
     }
@@ -142,7 +135,7 @@ impl Launch<'_> {
     }
 
     /// For a device that can stop within a launch.
-    pub(crate) fn check_cancelled(&self) -> Result<(), Failure> {
+    pub fn check_cancelled(&self) -> Result<(), Failure> {
         Ok(self.monitor.check()?)
     }
 }
@@ -165,25 +158,6 @@ impl From<Error> for Failure {
     }
 }
 
-pub(crate) fn ready<'f, T: 'f>(result: Result<T, Failure>) -> LocalFuture<'f, T> {
+pub fn ready<'f, T: 'f>(result: Result<T, Failure>) -> LocalFuture<'f, T> {
     Box::pin(std::future::ready(result))
-}
-
-/// The fault that an interpreter has stopped for.
-pub(crate) fn stopped(event: &Event, function: &Function, interpreter: &Interpreter, sites: &Sites) -> Diagnostic {
-    let (Event::FailedCheck(inst) | Event::Overflow(inst) | Event::NotANumber(inst)) = event else {
-        unreachable!("{event:?} is no fault")
-    };
-    let Op::Calc(calc) = inst.op else {
-        return Diagnostic::fault(inst.span, sites.describe(&inst.op, &interpreter.get_all(&inst.args[1..])));
-    };
-    let operands: Vec<_> = inst.args.iter().map(|arg| function.ty(*arg).show(interpreter.get(*arg))).collect();
-    let operation = format!("{}({})", calc.name(), operands.join(", "));
-    match event {
-        Event::Overflow(_) => {
-            Diagnostic::fault(inst.span, format!("{operation} overflows `usize`, which has 32 bits in a kernel"))
-                .help("add before you subtract, or compute with `i32` or `u64`")
-        }
-        _ => Diagnostic::fault(inst.span, format!("{operation} is NaN")),
-    }
 }

@@ -1,6 +1,7 @@
 //! What the `auto` device has to choose from, and what it has chosen before.
 
-use crate::{Device, DeviceInfo, Error};
+use super::{Device, DeviceInfo};
+use crate::error::Error;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -44,13 +45,13 @@ impl Chooser {
     }
 
     pub fn recall(&self, key: &str) -> Option<(Device, Choice)> {
-        let choice = self.records().choices.iter().rfind(|(own, _)| own == key)?.1.clone();
+        let (_, choice) = self.records().choices.iter().rfind(|(known, _)| known == key)?.clone();
         Some((self.candidates.iter().find(|device| device.info().name == choice.device)?.clone(), choice))
     }
 
     pub fn remember(&self, key: String, choice: Choice) {
         let choices = &mut self.records().choices;
-        choices.retain(|(own, _)| *own != key);
+        choices.retain(|(known, _)| *known != key);
         choices.push_back((key, choice));
         choices.drain(..choices.len().saturating_sub(MOST_CHOICES));
     }

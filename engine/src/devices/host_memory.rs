@@ -72,23 +72,15 @@ impl Buffers<'_> {
 
 /// What runs kernels on [`Buffers`]. It is a `Session` through `InProcess`.
 pub trait Runner: Movable {
-    const IS_CHECKER: bool;
-
+    /// Gives the index for its [`Code`].
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, usize>;
+    fn release(&mut self, code: Code);
     fn run(&mut self, launch: &Launch, buffers: &mut Buffers) -> Result<(), Failure>;
 }
 
 pub struct InProcess<R>(pub R);
 
 impl<R: Runner + 'static> Session for InProcess<R> {
-    fn is_checker(&self) -> bool {
-        R::IS_CHECKER
-    }
-
-    fn is_gpu(&self) -> bool {
-        false
-    }
-
     fn memory(&self) -> MemoryTraits {
         MemoryTraits { largest: u64::MAX, alignment: ALIGNMENT as u64, divides_blocks: true }
     }
@@ -97,13 +89,19 @@ impl<R: Runner + 'static> Session for InProcess<R> {
         Box::pin(async { Ok(Code { index: self.0.compile(kernel).await?, emulates: false }) })
     }
 
+    fn release(&mut self, code: Code) -> Result<(), Failure> {
+        self.0.release(code);
+        Ok(())
+    }
+
     fn new_block(&mut self, bytes: u64) -> Result<Block, Failure> {
         Ok(Arc::new(Aligned::new(bytes)?))
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     unsafe fn borrow(&self, memory: *mut [u8]) -> Option<Region> {
         let block = Arc::new(Aligned { start: memory.cast(), len: memory.len(), _storage: Box::new(()) });
-        (!R::IS_CHECKER).then_some(Region { block, offset: 0, bytes: memory.len() as u64 })
+        Some(Region { block, offset: 0, bytes: memory.len() as u64 })
     }
 
     fn write(&mut self, to: &Region, offset: u64, bytes: &[u8]) -> Result<(), Failure> {

@@ -2,15 +2,21 @@
 
 pub(crate) mod backend;
 pub(crate) mod chooser;
+mod code_table;
 mod cpu;
+#[cfg(all(feature = "cuda", not(target_arch = "wasm32")))]
+pub(crate) mod cuda;
 mod host_memory;
+pub(crate) mod interpreting;
 mod reference;
+mod registry;
 mod webgpu;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use cpu::cache_code_in;
+pub use registry::ListedDevice;
 
-use crate::Error;
+use crate::error::Error;
 use backend::Backend;
 use chooser::Chooser;
 use std::sync::Arc;
@@ -40,34 +46,7 @@ pub struct DeviceInfo {
 }
 
 impl Device {
-    /// The kinds of device that [`open`](Self::open) knows, besides `auto`.
-    pub const KINDS: &[&str] = &["reference", "cpu", "webgpu", "webgpu-baseline"];
-
-    /// Opens `reference`, `cpu`, `webgpu` or `webgpu-baseline`, with `:N` to pick an adapter. `auto` is
-    /// [`Device::auto`] of WebGPU; any other name gives that device or an error.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn open(name: &str) -> Result<Device, Error> {
-        pollster::block_on(Self::open_async(name))
-    }
-
-    /// As [`open`](Self::open), for a browser, which cannot block.
-    pub async fn open_async(name: &str) -> Result<Device, Error> {
-        let (kind, adapter) = name.split_once(':').unwrap_or((name, "0"));
-        #[cfg(target_arch = "wasm32")]
-        if matches!(kind, "auto" | "cpu") {
-            cpu::start_threads().await;
-        }
-        match (kind, adapter.parse()) {
-            ("auto", Ok(0)) => Self::auto(webgpu::open(0, false).await.ok().as_slice()),
-            ("reference", Ok(0)) => Ok(reference::open()),
-            ("cpu", Ok(number)) => cpu::open(number),
-            ("webgpu" | "webgpu-baseline", Ok(adapter)) => webgpu::open(adapter, kind != "webgpu").await,
-            _ => Err(Error::Device(format!("there is no device `{name}`; there are auto, {}", Self::KINDS.join(", ")))),
-        }
-    }
-
-    #[doc(hidden)]
-    pub fn from_backend(backend: impl Backend + 'static) -> Self {
+    fn from_backend(backend: impl Backend + 'static) -> Self {
         Self { backend: Arc::new(backend), chooser: None }
     }
 
@@ -86,6 +65,11 @@ impl Device {
         Ok(Self { chooser: Some(Chooser::new([&cpu].into_iter().chain(others).cloned().collect()).into()), ..cpu })
     }
 
+    /// The devices that `auto` chooses from, the CPU first. Any other device has only itself.
+    pub fn candidates(&self) -> &[Device] {
+        self.chooser.as_ref().map_or(std::slice::from_ref(self), |chooser| &chooser.candidates)
+    }
+
     /// What `auto` has chosen so far, if anything, as text to keep for [`restore_choices`](Self::restore_choices).
     pub fn save_choices(&self) -> Option<String> {
         self.chooser.as_ref()?.save()
@@ -101,8 +85,8 @@ impl Device {
     }
 
     /// The device itself, or what `auto` compiles for until it has chosen.
-    pub(crate) fn stand_in(&self) -> &Device {
-        self.chooser.as_ref().map_or(self, |chooser| &chooser.candidates[0])
+    pub(crate) fn first_candidate(&self) -> &Device {
+        &self.candidates()[0]
     }
 
     pub(crate) fn is(&self, other: &Device) -> bool {

@@ -1,7 +1,7 @@
 //! Files of named tensors: NumPy's `.npz`, and safetensors.
 
 use super::Outcome;
-use crate::{DType, Tensor};
+use crate::tensor::{DType, Tensor};
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
 use std::io::{Cursor, Read, Seek, Write};
 
@@ -41,7 +41,8 @@ pub fn read_npz(contents: &[u8], part: Option<&str>) -> Outcome<Tensor> {
         (0..archive.len()).map(|index| Ok(archive.by_index_raw(index)?.name()?.to_string())).collect::<Outcome<_>>()?;
     let names: Vec<_> = members.iter().map(|name| name.strip_suffix(".npy").unwrap_or(name)).collect();
     let position = pick(&names, part)?;
-    let (member, name) = (archive.by_index(position)?, names[position]);
+    let member = archive.by_index(position)?;
+    let name = names[position];
     let size = member.size();
     if size > (contents.len() as u64).saturating_mul(BEST_COMPRESSION) {
         return Err(format!("`{name}` promises {size} bytes, more than the file can hold").into());

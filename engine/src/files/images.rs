@@ -1,7 +1,7 @@
 //! PNG and JPEG.
 
 use super::Outcome;
-use crate::{DType, Tensor};
+use crate::tensor::{DType, Tensor};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use std::io::{Cursor, Seek, Write};
 
@@ -21,7 +21,8 @@ pub fn read(contents: &[u8], part: Option<&str>) -> Outcome<Tensor> {
         return Err("it is cut short".into());
     }
     let mut decoder = reader.into_decoder()?;
-    let ((width, height), bytes) = (decoder.dimensions(), decoder.total_bytes());
+    let (width, height) = decoder.dimensions();
+    let bytes = decoder.total_bytes();
     if bytes > MOST_BYTES.min((contents.len() as u64).saturating_mul(BEST_COMPRESSION)) {
         return Err(
             format!("it promises {width} × {height} pixels, more than it can hold or than the limit of 1 GiB").into()
@@ -37,10 +38,8 @@ pub fn read(contents: &[u8], part: Option<&str>) -> Outcome<Tensor> {
         Some("rgba") => image.to_rgba8().into(),
         Some(other) => return Err(format!("an image converts to `grey`, `rgb` or `rgba`, not to `{other}`").into()),
     };
-    let (shape, colour) = (
-        [image.height(), image.width(), image.color().channel_count().into()].map(|length| length as usize),
-        image.color(),
-    );
+    let shape = [image.height(), image.width(), image.color().channel_count().into()].map(|length| length as usize);
+    let colour = image.color();
     let dtype = if colour.bytes_per_pixel() == colour.channel_count() { DType::U8 } else { DType::U16 };
     Ok(Tensor::from_bytes(dtype, &shape[..if shape[2] == 1 { 2 } else { 3 }], image.as_bytes())?)
 }

@@ -1,7 +1,7 @@
 //! Matrix Market. The crates that read it panic or spin on a broken file, and name no line.
 
 use super::Outcome;
-use crate::{DType, Tensor};
+use crate::tensor::{DType, Tensor};
 use std::io::Write;
 
 /// A matrix is mostly zeros that the file does not hold, so it needs a limit of its own.
@@ -10,7 +10,19 @@ const MOST_NUMBERS: usize = 1 << 28;
 struct Matrix {
     shape: [usize; 2],
     /// Sorted, with no place twice.
-    entries: Vec<([usize; 2], f64)>,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    row: usize,
+    column: usize,
+    value: f64,
+}
+
+impl Entry {
+    fn place(&self) -> [usize; 2] {
+        [self.row, self.column]
+    }
 }
 
 fn parse(text: &str) -> Outcome<Matrix> {
@@ -44,7 +56,8 @@ fn parse(text: &str) -> Outcome<Matrix> {
             }
             _ => return Err(format!("line {number}: `{sizes}` is not the size of a matrix").into()),
         };
-    let (shape, found) = (shape.map(|length| length as usize), lines.clone().count() as u64);
+    let shape = shape.map(|length| length as usize);
+    let found = lines.clone().count() as u64;
     if found != promised || (mirror.is_some() && shape[0] != shape[1]) {
         return Err(format!(
             "line {number} promises {promised} entries of a {symmetry} {shape:?} matrix, and {found} follow"
@@ -70,11 +83,17 @@ fn parse(text: &str) -> Outcome<Matrix> {
             )
             .into());
         };
-        entries.push(([row, column], value));
-        entries.extend(mirror.filter(|_| row != column).map(|sign| ([column, row], sign * value)));
+        entries.push(Entry { row, column, value });
+        entries.extend(mirror.filter(|_| row != column).map(|sign| Entry {
+            row: column,
+            column: row,
+            value: sign * value,
+        }));
     }
-    entries.sort_by_key(|(place, _)| *place);
-    let sums = entries.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
+    entries.sort_by_key(Entry::place);
+    let sums = entries
+        .chunk_by(|a, b| a.place() == b.place())
+        .map(|same| Entry { value: same.iter().map(|entry| entry.value).sum(), ..same[0] });
     Ok(Matrix { shape, entries: sums.collect() })
 }
 
@@ -85,14 +104,14 @@ pub fn read(text: &str, part: Option<&str>) -> Outcome<Tensor> {
         None if rows.saturating_mul(columns) <= MOST_NUMBERS => {
             let mut dense = Tensor::zeros(DType::F64, &[rows, columns])?;
             let numbers = dense.as_mut_slice().ok_or("there is not enough memory")?;
-            entries.iter().for_each(|([row, column], value)| numbers[row * columns + column] = *value);
+            entries.iter().for_each(|Entry { row, column, value }| numbers[row * columns + column] = *value);
             dense
         }
         Some("offsets") if rows < MOST_NUMBERS => {
-            list((0..=rows).map(|row| entries.partition_point(|own| own.0[0] < row) as u32).collect())?
+            list((0..=rows).map(|row| entries.partition_point(|entry| entry.row < row) as u32).collect())?
         }
-        Some("columns") => list(entries.iter().map(|(place, _)| place[1] as u32).collect())?,
-        Some("values") => Tensor::from_vec(entries.iter().map(|(_, value)| *value).collect(), &[entries.len()])?,
+        Some("columns") => list(entries.iter().map(|entry| entry.column as u32).collect())?,
+        Some("values") => Tensor::from_vec(entries.iter().map(|entry| entry.value).collect(), &[entries.len()])?,
         Some("shape") => list(vec![rows as u32, columns as u32])?,
         None | Some("offsets") => {
             let advice = "for a sparse matrix, take `#offsets`, `#columns` and `#values`";

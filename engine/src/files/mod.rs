@@ -20,7 +20,8 @@ mod market;
 mod numbers;
 mod table;
 
-use crate::{Error, Tensor};
+use crate::error::Error;
+use crate::tensor::Tensor;
 use std::io::{Cursor, Seek, Write};
 use std::path::Path;
 
@@ -120,7 +121,8 @@ pub fn load(path: impl AsRef<Path>, part: Option<&str>) -> Result<Tensor, Error>
 /// As [`encode`], to the disk. A file that is there is replaced only by a whole new one.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn save(path: impl AsRef<Path>, tensors: &[(&str, &Tensor)]) -> Result<(), Error> {
-    let (path, name) = (path.as_ref(), path.as_ref().to_string_lossy());
+    let path = path.as_ref();
+    let name = path.to_string_lossy();
     let failed = |error: std::io::Error| Error::Input(format!("cannot write {name}: {}", error.kind()));
     if path.exists() && !path.is_file() {
         // A device or a pipe cannot be replaced.

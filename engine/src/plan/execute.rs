@@ -1,36 +1,50 @@
 //! One execution: the stages in their order, with the copies between them.
 
-use super::data::Role;
-use super::stages::{self, Stage};
-use super::{ExecutionPlan, Profile};
+use super::ExecutionPlan;
+use super::stages::Stage;
+use super::waves;
 use crate::devices::backend::Failure;
-use crate::{Diagnostic, Error, Tensor};
+use crate::error::{Diagnostic, Error};
+use crate::graph::Role;
+use crate::memory::Download;
+use crate::profile::Profile;
+use crate::tensor::Tensor;
 use smallvec::SmallVec;
 use web_time::Instant;
 
-/// An execution in hand. Unless it succeeds, dropping it puts the plan's data back, also if the caller drops the future.
-struct Attempt<'p> {
+/// A running execution. Unless it succeeds, dropping it puts the plan's data back, also if the caller drops the future.
+struct Transaction<'p> {
     plan: &'p mut ExecutionPlan,
     /// What crosses between stages passes through the host's tensors, so with several stages those are kept.
-    tensors: Vec<Tensor>,
+    saved_tensors: Vec<Tensor>,
     were_on_host: SmallVec<[bool; 16]>,
     has_succeeded: bool,
 }
 
-impl<'p> Attempt<'p> {
+impl<'p> Transaction<'p> {
     fn begin(plan: &'p mut ExecutionPlan) -> Self {
         let start = Instant::now();
         plan.stages.iter_mut().for_each(|stage| stage.executor.store.begin_execution(start));
         for held in &mut plan.data {
-            held.on_host = held.role == Role::Temporary || held.on_host && held.role != Role::Returned;
-            if held.role == Role::Returned || held.on_host && !held.param.once {
+            match held.role {
+                Role::Temporary => held.on_host = true,
+                Role::Returned => held.on_host = false,
+                Role::Copied | Role::Kept => {}
+            }
+            let is_copied_in = held.on_host && !held.param.once;
+            if is_copied_in || held.role == Role::Returned {
                 held.on_stages.clear();
             }
         }
-        let tensors = plan.data.iter().filter(|_| plan.stages.len() > 1).map(|held| held.tensor.clone()).collect();
-        Self { tensors, were_on_host: plan.data.iter().map(|held| held.on_host).collect(), has_succeeded: false, plan }
+        let saved_tensors = match plan.stages.len() {
+            0 | 1 => Vec::new(),
+            _ => plan.data.iter().map(|held| held.tensor.clone()).collect(),
+        };
+        let were_on_host = plan.data.iter().map(|held| held.on_host).collect();
+        Self { plan, saved_tensors, were_on_host, has_succeeded: false }
     }
 
+    /// Copies out the results, each from the stage that wrote it last.
     async fn download(&mut self) -> Result<(), Failure> {
         let ExecutionPlan { stages, data, .. } = &mut *self.plan;
         for (number, stage) in stages.iter_mut().enumerate() {
@@ -39,34 +53,43 @@ impl<'p> Attempt<'p> {
                 held.role == Role::Copied && !held.on_host && held.on_stages == [number]
             };
             let due: SmallVec<[_; 4]> = stage.writes.iter().copied().filter(is_due).collect();
-            // A copy that breaks off has left neither the old contents nor the new.
-            due.iter().filter(|_| self.tensors.is_empty()).for_each(|position| self.were_on_host[*position] = false);
-            let outputs = data.iter_mut().enumerate().filter(|(position, _)| due.contains(position));
-            let outputs = outputs
-                .filter_map(|(position, held)| Some((stage.executor.buffer_of(position)?, held.tensor.storage_mut())));
-            let mut outputs: SmallVec<[_; 4]> = outputs.collect();
-            stage.executor.store.download(&mut outputs).await?;
-            drop(outputs);
+            if self.saved_tensors.is_empty() {
+                // A copy that breaks off has left neither the old contents nor the new.
+                due.iter().for_each(|position| self.were_on_host[*position] = false);
+            }
+            let mut downloads = SmallVec::<[Download; 4]>::new();
+            for (position, held) in data.iter_mut().enumerate() {
+                if due.contains(&position)
+                    && let Some(buffer) = stage.executor.buffer_of(position)
+                {
+                    downloads.push(Download { buffer, into: held.tensor.storage_mut() });
+                }
+            }
+            stage.executor.store.download(&mut downloads).await?;
+            drop(downloads);
             due.into_iter().for_each(|position| data[position].on_host = true);
         }
         Ok(())
     }
 }
 
-impl Drop for Attempt<'_> {
+impl Drop for Transaction<'_> {
     fn drop(&mut self) {
         let ExecutionPlan { stages, data, .. } = &mut *self.plan;
-        for (held, tensor) in data.iter_mut().zip(self.tensors.drain(..)) {
+        for (held, tensor) in data.iter_mut().zip(self.saved_tensors.drain(..)) {
             if !self.has_succeeded || held.role == Role::Temporary {
                 held.tensor = tensor;
             }
         }
-        for (position, held) in data.iter_mut().enumerate().filter(|_| !self.has_succeeded) {
-            let has_changed = |stage: &Stage| {
-                stage.executor.buffer_of(position).is_some_and(|own| stage.executor.store.is_changed(own))
+        if self.has_succeeded {
+            return;
+        }
+        for (position, held) in data.iter_mut().enumerate() {
+            let has_changed_it = |stage: &Stage| {
+                stage.executor.buffer_of(position).is_some_and(|buffer| stage.executor.store.is_changed(buffer))
             };
             held.on_host = self.were_on_host[position];
-            if held.on_host || held.role == Role::Returned || stages.iter().any(has_changed) {
+            if held.on_host || held.role == Role::Returned || stages.iter().any(has_changed_it) {
                 held.on_stages.clear();
             }
         }
@@ -75,16 +98,16 @@ impl Drop for Attempt<'_> {
 
 impl ExecutionPlan {
     pub(super) async fn execute_once(&mut self) -> Result<Profile, Error> {
-        let mut attempt = Attempt::begin(self);
-        let outcome = match attempt.plan.run_stages().await {
-            Ok(()) => attempt.download().await,
+        let mut transaction = Transaction::begin(self);
+        let outcome = match transaction.plan.run_stages().await {
+            Ok(()) => transaction.download().await,
             failed => failed,
         };
-        attempt.has_succeeded = outcome.is_ok();
-        drop(attempt);
+        transaction.has_succeeded = outcome.is_ok();
+        drop(transaction);
         let profile = self.take_profile();
-        self.printed.clear();
-        self.printed.extend(self.stages.iter_mut().flat_map(|stage| stage.executor.printed.drain(..)));
+        self.prints.clear();
+        self.prints.extend(self.stages.iter_mut().flat_map(|stage| stage.executor.prints.drain(..)));
         outcome.map(|()| profile).map_err(|failure| self.error(failure))
     }
 
@@ -98,30 +121,34 @@ impl ExecutionPlan {
                     self.bring_to_stage(self.stages[stage].uses[index], stage).await?;
                 }
             }
-            let returned = stages::run_together(&mut self.stages[members.clone()]).await?;
+            let returned = waves::run(&mut self.stages[members.clone()]).await?;
             for (stage, returned) in members.clone().zip(returned) {
-                for position in &self.stages[stage].writes {
-                    let held = &mut self.data[*position];
-                    held.on_host = false;
-                    held.on_stages.retain(|own| *own == stage);
-                }
-                for (position, bits) in self.stages[stage].returns.iter().zip(returned) {
-                    let held = &mut self.data[*position];
-                    held.tensor.dtype().held_as().write(held.tensor.bytes_mut()?, 0, bits);
-                    held.on_host = true;
-                }
+                self.note_results(stage, &returned)?;
             }
             first = members.end;
         }
         Ok(())
     }
 
+    /// A stage has run: it alone has the newest of what it writes, and the host gets the bits that it returned.
+    fn note_results(&mut self, stage: usize, returned: &[u64]) -> Result<(), Error> {
+        for position in &self.stages[stage].writes {
+            let held = &mut self.data[*position];
+            held.on_host = false;
+            held.on_stages.retain(|other| *other == stage);
+        }
+        for (position, bits) in self.stages[stage].returns.iter().zip(returned) {
+            let held = &mut self.data[*position];
+            held.tensor.dtype().held_as().write(held.tensor.bytes_mut()?, 0, *bits);
+            held.on_host = true;
+        }
+        Ok(())
+    }
+
     pub(super) fn take_profile(&mut self) -> Profile {
         let mut profile = Profile { compile: std::mem::take(&mut self.compiling), ..Profile::default() };
-        for store in self.stages.iter_mut().map(|stage| &mut stage.executor.store) {
-            store.recorder.note_memory(store.arena.used, store.arena.held);
-            profile
-                .absorb(Profile { allocations: std::mem::take(&mut store.arena.allocations), ..store.recorder.take() });
+        for stage in &mut self.stages {
+            profile.absorb(stage.executor.store.take_profile());
         }
         profile
     }

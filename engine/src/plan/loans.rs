@@ -1,20 +1,28 @@
 //! An execution on the caller's own arrays, which the CPU works on where they are.
-#![allow(missing_docs)]
 
-use super::{ExecutionPlan, Profile, Role};
-use crate::element::{as_tensor, check_shape, check_variants};
-use crate::graph::about;
-use crate::{Error, Shape, Slot, Tensor};
+use super::ExecutionPlan;
+use crate::error::Error;
+use crate::graph::{Role, Slot};
+use crate::profile::Profile;
+use crate::tensor::conform::{as_tensor, check_shape, check_variants, naming};
+use crate::tensor::{Shape, Tensor};
 use squall_compiler::{Param, Passing};
 
-/// The contents of a slot for one execution, in its type of number.
+/// The caller's own array, as the contents of a slot for one [`execute_on_loan`](ExecutionPlan::execute_on_loan).
+#[derive(Debug)]
 pub struct Loan<'l> {
+    /// An input of the plan's graph.
     pub slot: Slot,
+    /// As a [`Tensor`] for that slot would have it.
     pub shape: &'l [usize],
+    /// The numbers in row-major order. They must be of the slot's own type, since nothing is converted.
     pub bytes: Lent<'l>,
 }
 
+/// The memory of a [`Loan`].
+#[derive(Debug)]
 pub enum Lent<'l> {
+    /// For a slot that no task takes as `&mut`.
     Shared(&'l [u8]),
     /// Takes the result. After an error its contents are unspecified.
     Exclusive(&'l mut [u8]),
@@ -31,8 +39,8 @@ impl Lent<'_> {
 
 impl Loan<'_> {
     fn check(&self, param: &Param) -> Result<(), Error> {
-        let dtype = as_tensor(&param.layout).0;
-        if Shape::new(self.shape)?.count() * dtype.size() != self.bytes.get().len() {
+        let (dtype, _) = as_tensor(&param.layout);
+        if Shape::new(self.shape)?.count().checked_mul(dtype.size()) != Some(self.bytes.get().len()) {
             return Err(Error::Input(format!("the array is not {dtype} of shape {:?}", self.shape)));
         }
         if param.passing == Passing::MutSlice && matches!(self.bytes, Lent::Shared(_)) {
@@ -46,58 +54,100 @@ impl Loan<'_> {
 /// Gives back what the plan has borrowed when it is dropped, by a panic too.
 struct Borrower<'p> {
     plan: &'p mut ExecutionPlan,
-    /// The positions, with their buffers and former roles.
-    borrowed: Vec<(usize, u32, Role)>,
+    borrowed: Vec<Borrowed>,
+}
+
+struct Borrowed {
+    position: usize,
+    buffer: u32,
+    former_role: Role,
 }
 
 impl Borrower<'_> {
+    /// Returns whether the plan can work on the bytes where they are.
+    ///
     /// # Safety
     /// The bytes must be left alone until `self` is dropped.
-    unsafe fn try_borrow(&mut self, position: usize, bytes: &mut Lent) -> Option<()> {
+    unsafe fn try_borrow(&mut self, position: usize, bytes: &mut Lent) -> bool {
         let ExecutionPlan { stages, data, device, options, .. } = &mut *self.plan;
-        let ([stage], held) = (&mut stages[..], &mut data[position]) else { return None };
+        let [stage] = &mut stages[..] else { return false };
+        let executor = &mut stage.executor;
+        let held = &mut data[position];
         let memory = match bytes {
             Lent::Shared(bytes) => std::ptr::from_ref(*bytes).cast_mut(),
             Lent::Exclusive(bytes) => std::ptr::from_mut(*bytes),
         };
         // `auto` runs a plan several times from the same inputs, and a memory limit may move an array away.
-        let is_run_once = device.chooser().is_none() && options.workspace.maximum.is_none();
-        let is_fit = !memory.is_empty() && memory.addr().is_multiple_of(held.param.layout.align as usize);
-        let buffer = stage.executor.buffer_of(position).filter(|_| is_run_once && is_fit)?;
+        let stays_in_place = device.chooser().is_none() && options.workspace.maximum.is_none();
+        let is_aligned = memory.addr().is_multiple_of(held.param.layout.align as usize);
+        if !executor.target.works_in_place() || !stays_in_place || !is_aligned || memory.is_empty() {
+            return false;
+        }
+        let Some(buffer) = executor.buffer_of(position) else { return false };
         // SAFETY: The caller vouches for the bytes, and `Loan::check` that no kernel writes shared ones.
-        let region = unsafe { stage.executor.store.session.borrow(memory) }?;
-        self.borrowed.push((position, buffer, std::mem::replace(&mut held.role, Role::Kept)));
-        stage.executor.supply(position, region.bytes, None, false);
-        stage.executor.store.set_borrowed(buffer, Some(region));
-        (held.on_host, held.on_stages) = (false, vec![0]);
-        Some(())
+        let Some(region) = (unsafe { executor.store.session.borrow(memory) }) else { return false };
+        self.borrowed.push(Borrowed { position, buffer, former_role: held.role });
+        executor.supply(position, region.bytes, None);
+        executor.store.set_borrowed(buffer, Some(region));
+        held.role = Role::Kept;
+        held.on_host = false;
+        held.on_stages.clear();
+        held.on_stages.push(0);
+        true
     }
 }
 
 impl Drop for Borrower<'_> {
     fn drop(&mut self) {
-        for (position, buffer, role) in self.borrowed.drain(..) {
+        for Borrowed { position, buffer, former_role } in self.borrowed.drain(..) {
             self.plan.stages[0].executor.store.set_borrowed(buffer, None);
             let held = &mut self.plan.data[position];
-            (held.role, held.on_host, held.on_stages) = (role, true, Vec::new());
+            held.role = former_role;
+            held.on_host = true;
+            held.on_stages.clear();
         }
     }
 }
 
 impl ExecutionPlan {
-    /// Executes with these arrays in their slots, whose contents are unspecified afterwards. No slot may come twice.
-    #[doc(hidden)]
+    /// Executes with the caller's own arrays in some slots, and leaves the results in those that are lent exclusively.
+    ///
+    /// The `cpu` device works on them where they are, if all the tasks run there and the plan has no memory limit.
+    /// Otherwise they are copied. Afterwards the contents of those slots are unspecified, until they are set or lent again.
+    ///
+    /// ```
+    /// use squall::{Device, ExecutionPlan, KernelFile, Lent, Loan, TaskGraph};
+    ///
+    /// let source = "#[kernel] fn twice(x: &mut [u8]) { for i in parallel(0..x.len()) { x[i] *= 2; } }";
+    /// let mut graph = TaskGraph::new();
+    /// let slot = graph.array::<u8>(&[]).untyped();
+    /// graph.task(&KernelFile::new("twice.rs", source).default_entry()?, &[slot])?;
+    ///
+    /// let mut plan = ExecutionPlan::new(&graph, &Device::open("cpu")?)?;
+    /// let mut pixels = [1, 2, 3];
+    /// plan.execute_on_loan(&mut [Loan { slot, shape: &[3], bytes: Lent::Exclusive(&mut pixels) }])?;
+    /// assert_eq!(pixels, [2, 4, 6]);
+    /// # Ok::<(), squall::Error>(())
+    /// ```
     pub fn execute_on_loan(&mut self, loans: &mut [Loan]) -> Result<Profile, Error> {
-        let (mut borrower, mut copied) = (Borrower { plan: self, borrowed: Vec::new() }, Vec::new());
-        for loan in loans {
-            let position = borrower.plan.input(loan.slot)?;
-            let held = &borrower.plan.data[position];
-            let (dtype, is_array) = (held.tensor.dtype(), held.param.passing != Passing::Value);
-            if is_array {
-                loan.check(&held.param).map_err(|error| about(&held.param, error))?;
+        for (index, loan) in loans.iter().enumerate() {
+            let held = &self.data[self.input_position(loan.slot)?];
+            if loans[..index].iter().any(|earlier| earlier.slot.source == loan.slot.source) {
+                return Err(held.refuse("is lent twice"));
             }
+            if held.is_array() {
+                loan.check(&held.param).map_err(|error| naming(&held.param, error))?;
+            }
+        }
+        let mut borrower = Borrower { plan: self, borrowed: Vec::new() };
+        let mut copied = Vec::new();
+        for loan in loans {
+            let position = borrower.plan.input_position(loan.slot)?;
+            let is_array = borrower.plan.data[position].is_array();
             // SAFETY: This function holds `loans` for longer than `borrower`, and touches only those that are copied.
-            if !is_array || unsafe { borrower.try_borrow(position, &mut loan.bytes) }.is_none() {
+            let is_borrowed = is_array && unsafe { borrower.try_borrow(position, &mut loan.bytes) };
+            if !is_borrowed {
+                let dtype = borrower.plan.data[position].tensor.dtype();
                 borrower.plan.set(loan.slot, Tensor::from_bytes(dtype, loan.shape, loan.bytes.get())?)?;
                 copied.push(loan);
             }

@@ -17,26 +17,29 @@ macro_rules! blocking_and_async {
 mod auto;
 mod data;
 mod execute;
+mod fingerprint;
+mod hand_off;
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) mod loans;
-mod monitor;
-mod options;
-mod profile;
-mod recorder;
+mod loans;
 mod stages;
-mod tuning;
+mod waves;
 
-pub use data::DeviceTensor;
-pub(crate) use data::{Held, Role};
-pub use monitor::Monitor;
-pub use options::{PlanOptions, WhenFull, Workspace};
-pub use profile::{ArrayUse, Phase, Profile, Step, TaskProfile};
-pub(crate) use recorder::Recorder;
-pub use tuning::Tunings;
+pub(crate) use data::hold;
+pub(crate) use fingerprint::fingerprint;
+pub use hand_off::DeviceTensor;
+#[cfg(not(target_arch = "wasm32"))]
+pub use loans::{Lent, Loan};
 
-use crate::{Device, Diagnostic, Error, Note, TaskGraph};
-use recorder::Hook;
-use squall_compiler::{Passing, Source, Span};
+use crate::devices::Device;
+use crate::error::{Diagnostic, Error};
+use crate::graph::{Role, TaskGraph};
+use crate::monitor::Monitor;
+use crate::notes::Note;
+use crate::options::PlanOptions;
+use crate::profile::{Hook, Profile, Step};
+use crate::run::Print;
+use data::Held;
+use squall_compiler::{Passing, Source};
 use stages::Stage;
 use std::sync::Arc;
 use std::time::Duration;
@@ -52,12 +55,13 @@ pub struct ExecutionPlan {
     /// The graph's data, and then what its tasks return.
     pub(crate) data: Vec<Held>,
     device: Device,
+    /// Why `auto` picked the device.
     choice: Option<String>,
     options: PlanOptions,
     stages: Vec<Stage>,
     monitor: Monitor,
     hook: Option<Hook>,
-    printed: Vec<(Span, String)>,
+    prints: Vec<Print>,
     /// What no profile has counted yet.
     compiling: Duration,
 }
@@ -71,7 +75,7 @@ impl ExecutionPlan {
     /// As [`new`](Self::new), with other than the default options.
     pub fn with_options(graph: &TaskGraph, device: &Device, options: PlanOptions) -> Result<Self, Error> {
         options.check()?;
-        Self::assemble(graph, graph.held()?, device, options, Monitor::default())
+        Self::assemble(graph, hold(graph)?, device, options, Monitor::default())
     }
 
     /// All the data is on the host.
@@ -84,36 +88,35 @@ impl ExecutionPlan {
     ) -> Result<Self, Error> {
         let start = Instant::now();
         data.iter_mut().for_each(|held| held.on_stages.clear());
-        let stages = stages::compile(graph, &data, device.stand_in(), &options, &monitor)?;
-        let (graph, device, compiling) = (graph.without_tensors(), device.clone(), start.elapsed());
+        let stages = stages::compile(graph, &data, device.first_candidate(), &options, &monitor)?;
         Ok(Self {
-            graph,
-            data,
-            device,
+            graph: graph.without_tensors(),
+            device: device.clone(),
             choice: None,
+            hook: None,
+            prints: Vec::new(),
+            compiling: start.elapsed(),
+            data,
             options,
             stages,
             monitor,
-            hook: None,
-            printed: Vec::new(),
-            compiling,
         })
     }
 
     blocking_and_async! {
         /// Runs every task, and copies the results back.
         pub fn execute, execute_async(&mut self) -> Profile {
-            let outcome = match self.settle_device().await {
+            let outcome = match self.resolve_auto().await {
                 Ok(()) => self.execute_once().await,
                 Err(error) => Err(error),
             };
-            outcome.inspect_err(|error| if let Error::Cancelled = error { self.monitor.acknowledge() })
+            outcome.inspect_err(|error| if let Error::Cancelled = error { self.monitor.withdraw_cancel() })
         }
 
         /// Generates the device's code and runs nothing. Besides the variants for today's arguments it makes one of
         /// every kernel that suits any, so an execution compiles only to fuse or to stream in a way not seen here.
         pub fn precompile, precompile_async(&mut self) -> Duration {
-            self.settle_device().await?;
+            self.resolve_auto().await?;
             for stage in 0..self.stages.len() {
                 for position in self.stages[stage].uses.clone() {
                     if self.data[position].on_host {
@@ -145,22 +148,10 @@ impl ExecutionPlan {
                 moved.stop_at_nan()?;
             }
             moved.compiling += self.take_profile().compile;
-            moved.install(self.hook.take());
+            moved.install_hook(self.hook.take());
             *self = moved;
             Ok(())
         }
-    }
-
-    async fn settle_device(&mut self) -> Result<(), Error> {
-        if let Some(chooser) = self.device.chooser() {
-            self.gather().await?;
-            let (device, reason) = Box::pin(self.choose(&chooser)).await?;
-            if !device.is(self.device.stand_in()) {
-                Box::pin(self.move_to_async(&device)).await?;
-            }
-            (self.device, self.choice) = (device, Some(reason));
-        }
-        Ok(())
     }
 
     /// Brings all that it can of the caller's data to the host.
@@ -204,17 +195,17 @@ impl ExecutionPlan {
     /// Has every later [`Profile`] list each task and each step, and calls `hook` as each step ends. The device is
     /// then waited for after every launch, which slows a graph of many small ones.
     pub fn profile_tasks(&mut self, hook: impl Fn(&Step) + Send + Sync + 'static) {
-        self.install(Some(Arc::new(hook)));
+        self.install_hook(Some(Arc::new(hook)));
     }
 
-    fn install(&mut self, hook: Option<Hook>) {
+    fn install_hook(&mut self, hook: Option<Hook>) {
         self.stages.iter_mut().for_each(|stage| stage.executor.store.recorder.hook = hook.clone());
         self.hook = hook;
     }
 
     /// Makes the first operation that gives a NaN fail the run. Only the `reference` device can do this.
     pub fn stop_at_nan(&mut self) -> Result<(), Error> {
-        if self.stages.iter().any(|stage| !stage.executor.store.session.is_checker()) {
+        if self.stages.iter().any(|stage| !stage.executor.target.watches_operations()) {
             return Err(Error::Device("only the `reference` device can stop at a NaN".into()));
         }
         self.stages.iter_mut().for_each(|stage| stage.executor.strictness.nan = true);
@@ -223,13 +214,13 @@ impl ExecutionPlan {
 
     /// What the last execution printed, also if it failed: launch by launch, in the order of the iterations.
     pub fn printed(&self) -> String {
-        self.printed.iter().map(|(_, text)| text.as_str()).collect()
+        self.prints.iter().map(|print| print.text.as_str()).collect()
     }
 
     /// The same, print by print, each with the line of its `println!`.
     pub fn prints(&self) -> Vec<(Option<usize>, &str)> {
         let lines: Vec<_> = self.graph.sources.iter().map(Source::lines).collect();
-        self.printed.iter().map(|(span, text)| (lines[span.file as usize].of(*span), text.as_str())).collect()
+        self.prints.iter().map(|Print { span, text }| (lines[span.file as usize].of(*span), text.as_str())).collect()
     }
 
     /// The bounds checks that the last execution's arguments did not settle.

@@ -1,7 +1,9 @@
-//! Runs the host program: the serial code that allocates, launches and steers.
+//! Runs the host program: the control flow around the launches, and its allocations.
 
 use super::Executor;
-use crate::devices::backend::{Failure, STEPS_BETWEEN_PAUSES, stopped};
+use crate::devices::backend::Failure;
+use crate::devices::interpreting::{STEPS_BETWEEN_PAUSES, fault_of};
+use crate::memory::BufferRead;
 use smallvec::SmallVec;
 use squall_compiler::ir::{Event, Function, Inst, Interpreter, Memory, Op, Space, Type};
 use squall_compiler::{Buffer, Diagnostic, limits};
@@ -9,8 +11,12 @@ use squall_compiler::{Buffer, Diagnostic, limits};
 /// A buffer up to this size is fetched whole, since its other values are usually wanted next.
 const FETCH_BYTES: u64 = 4096;
 
-/// Bytes read from a buffer since the last launch: its number, their offset, and they.
-type Fetched = Vec<(u32, u64, Vec<u8>)>;
+/// Bytes that have been read back from a buffer since the last launch.
+struct Fetched {
+    buffer: u32,
+    offset: u64,
+    bytes: Vec<u8>,
+}
 
 fn buffer_of(host: &Function, memory: Memory) -> u32 {
     match host.memory(memory).space {
@@ -22,12 +28,14 @@ fn buffer_of(host: &Function, memory: Memory) -> u32 {
 impl Executor {
     /// Returns the bits of what the tasks return. The last launches may still be in the queue.
     pub(super) async fn run_host(&mut self) -> Result<Vec<u64>, Failure> {
-        let (program, mut fetched) = (self.program.clone(), Fetched::new());
+        let program = self.program.clone();
+        let mut fetched = Vec::new();
         let host = &program.host;
         let mut interpreter = Interpreter::new(host, &[], self.strictness);
         for (memory, info) in host.memories() {
             if let Space::Argument(position) = info.space {
-                interpreter.hold(memory, self.params[position as usize].2.as_deref().unwrap_or_default().to_vec());
+                let value = self.params[position as usize].value.as_deref().unwrap_or_default();
+                interpreter.hold(memory, value.to_vec());
             }
         }
         interpreter.steps = STEPS_BETWEEN_PAUSES;
@@ -40,19 +48,19 @@ impl Executor {
                     self.monitor.check()?;
                     continue;
                 }
-                event => return Err(stopped(&event, host, &interpreter, &program.sites).into()),
+                event => return Err(fault_of(&event, host, &interpreter, &program.sites).into()),
             };
             let args: SmallVec<[u64; 16]> = inst.args.iter().map(|arg| interpreter.get(*arg)).collect();
             match inst.op {
                 Op::Len(memory) => interpreter.set(inst.results[0], self.lengths[buffer_of(host, memory) as usize]),
-                Op::Fetch(..) if self.is_rehearsal => return Ok(Vec::new()),
+                Op::Fetch(..) if self.is_dry_run => return Ok(Vec::new()),
                 Op::Fetch(memory, ty) => {
                     let bits = self.fetch(buffer_of(host, memory), ty, args[0], &mut fetched).await?;
                     interpreter.set(inst.results[0], bits);
                 }
                 Op::Allocate(memory, size) => self.allocate(buffer_of(host, memory), args[0], size, inst).await?,
                 Op::Swap(first, second) => {
-                    let (first, second) = (buffer_of(host, first), buffer_of(host, second));
+                    let [first, second] = [first, second].map(|memory| buffer_of(host, memory));
                     self.flush().await?;
                     self.store.swap(first, second);
                     self.lengths.swap(first as usize, second as usize);
@@ -86,20 +94,28 @@ impl Executor {
         Ok(())
     }
 
-    async fn fetch(&mut self, buffer: u32, ty: Type, index: u64, fetched: &mut Fetched) -> Result<u64, Failure> {
-        let (offset, bytes) = match self.store.bytes(buffer) {
-            size @ ..=FETCH_BYTES => (0, size),
-            size => Some((index * u64::from(ty.size())) & !7).map_or((0, 0), |offset| (offset, (size - offset).min(8))),
+    /// The bits of one element.
+    async fn fetch(&mut self, buffer: u32, ty: Type, index: u64, fetched: &mut Vec<Fetched>) -> Result<u64, Failure> {
+        let element_bytes = u64::from(ty.size());
+        let buffer_bytes = self.store.bytes(buffer);
+        let window = if buffer_bytes <= FETCH_BYTES {
+            0..buffer_bytes
+        } else {
+            let start = index * element_bytes / 8 * 8;
+            start..buffer_bytes.min(start + 8)
         };
-        let position = fetched.iter().position(|(own, start, _)| (*own, *start) == (buffer, offset));
-        if position.is_none() {
-            let mut into = vec![0; bytes as usize];
-            self.flush().await?;
-            self.read_checked(Some((buffer, offset, &mut into))).await?;
-            self.store.recorder.note_readback();
-            fetched.push((buffer, offset, into));
-        }
-        let bytes = &fetched[position.unwrap_or(fetched.len() - 1)].2;
-        Ok(ty.read(bytes, (index - offset / u64::from(ty.size())) as usize).unwrap_or(0))
+        let offset = window.start;
+        let position = match fetched.iter().position(|known| known.buffer == buffer && known.offset == offset) {
+            Some(position) => position,
+            None => {
+                let mut bytes = vec![0; (window.end - offset) as usize];
+                self.flush().await?;
+                self.check_status(Some(BufferRead { buffer, offset, into: &mut bytes })).await?;
+                self.store.recorder.note_readback();
+                fetched.push(Fetched { buffer, offset, bytes });
+                fetched.len() - 1
+            }
+        };
+        Ok(ty.read(&fetched[position].bytes, (index - offset / element_bytes) as usize).unwrap_or(0))
     }
 }

@@ -2,76 +2,96 @@
 
 use super::Executor;
 use crate::devices::backend::{Failure, Launch};
-use crate::plan::Phase;
+use crate::memory::Need;
+use crate::profile::Phase;
+use smallvec::SmallVec;
 use squall_compiler::Diagnostic;
 
 /// Bounds the work that is queued, and the time that a fault goes unnoticed.
 const LAUNCHES_BETWEEN_CHECKS: u64 = 4096;
 
-/// Why a launch, of which nothing has run, does not fit the device even in pieces.
-pub struct TooLarge(pub String);
+/// What has come of a launch that has not failed.
+#[must_use]
+pub enum Attempt {
+    Launched,
+    /// It does not fit the device even in pieces, for this reason. Nothing of it has run.
+    TooLarge(String),
+}
 
 impl Executor {
-    pub(super) async fn launch(&mut self, launcher: usize, args: &[u64]) -> Result<(), Failure> {
-        self.try_launch(launcher, args).await?.map_err(|reason| self.too_large(launcher, reason))
+    /// `index` is the launcher's, here and below.
+    pub(super) async fn launch(&mut self, index: usize, args: &[u64]) -> Result<(), Failure> {
+        match self.try_launch(index, args).await? {
+            Attempt::Launched => Ok(()),
+            Attempt::TooLarge(reason) => Err(self.too_large(index, reason)),
+        }
     }
 
-    pub(super) fn too_large(&self, launcher: usize, TooLarge(complaint): TooLarge) -> Failure {
+    pub(super) fn too_large(&self, index: usize, reason: String) -> Failure {
         let help = "data streams through in pieces only where an iteration's indices follow from its own number; \
                     split the array yourself, raise the limit, or use another device";
-        Diagnostic::fault(self.launchers[launcher].kernel.grid().span, complaint).help(help).into()
+        Diagnostic::fault(self.launchers[index].kernel.grid().span, reason).help(help).into()
     }
 
-    pub(super) async fn try_launch(&mut self, launcher: usize, args: &[u64]) -> Result<Result<(), TooLarge>, Failure> {
-        let own = &mut self.launchers[launcher];
-        self.store.recorder.enter(&own.origins);
-        let needs: smallvec::SmallVec<[_; 8]> =
-            own.footprint.uses.iter().map(|own| self.store.whole(own.buffer)).collect();
-        if self.is_rehearsal {
-            return own.code_for(args, &mut self.store).await.map(|_| Ok(()));
+    pub(super) async fn try_launch(&mut self, index: usize, args: &[u64]) -> Result<Attempt, Failure> {
+        let launcher = &mut self.launchers[index];
+        self.store.recorder.enter(&launcher.origins);
+        if self.is_dry_run {
+            launcher.code_for(args, &mut self.store).await?;
+            return Ok(Attempt::Launched);
         }
-        for (own, (buffer, whole)) in own.footprint.uses.iter().zip(&needs) {
-            if own.replaces.is_some_and(|stride| stride * args[0] == whole.end) {
-                self.store.discard(*buffer);
+        let mut needs = SmallVec::<[Need; 8]>::new();
+        for usage in &launcher.footprint.uses {
+            let need = self.store.whole(usage.buffer);
+            let overwrites_all = usage.replaces.is_some_and(|stride| stride * args[0] == need.window.end);
+            if overwrites_all {
+                self.store.discard(usage.buffer);
             }
+            needs.push(need);
         }
-        match self.store.load(&needs).await? {
-            true => self.dispatch(launcher, args).await.map(Ok),
-            false => Box::pin(self.stream(launcher, args)).await,
+        if self.store.load(&needs).await? {
+            self.dispatch(index, args).await?;
+            Ok(Attempt::Launched)
+        } else if self.target.streams_launches() {
+            Box::pin(self.stream(index, args)).await
+        } else {
+            Ok(Attempt::TooLarge(self.store.explain_misfit(&needs)))
         }
     }
 
     /// The buffers are on the device.
-    pub(super) async fn dispatch(&mut self, launcher: usize, args: &[u64]) -> Result<(), Failure> {
-        let (own, store) = (&mut self.launchers[launcher], &mut self.store);
+    pub(super) async fn dispatch(&mut self, index: usize, args: &[u64]) -> Result<(), Failure> {
+        let launcher = &mut self.launchers[index];
+        let store = &mut self.store;
         self.monitor.count_launch()?;
-        let code = own.code_for(args, store).await?;
-        for own in &own.footprint.uses {
-            if let Some(usage) = store.usage(own.buffer) {
-                (usage.reads, usage.writes) = (usage.reads | own.reads, usage.writes | own.writes);
+        let code = launcher.code_for(args, store).await?;
+        for usage in &launcher.footprint.uses {
+            if let Some(profiled) = store.usage(usage.buffer) {
+                profiled.reads |= usage.reads;
+                profiled.writes |= usage.writes;
             }
-            if own.writes {
-                store.mark_written(own.buffer);
+            if usage.writes {
+                store.mark_written(usage.buffer);
             }
         }
-        let (number, start) = (
-            store.recorder.note_launch(code.emulates, store.arena.used),
-            store.recorder.is_detailed().then(|| store.recorder.now()),
-        );
-        let (extents, strictness, monitor) = (&args[..own.kernel.rank()], self.strictness, &self.monitor);
+        let number = store.recorder.note_launch(code.emulates, store.bytes_in_use());
+        let start = store.recorder.is_detailed().then(|| store.recorder.now());
         store.session.launch(&Launch {
             code,
-            extents,
+            extents: &args[..launcher.kernel.rank()],
             args,
             buffers: &store.regions,
             number: number as u32,
-            strictness,
-            monitor,
+            strictness: self.strictness,
+            monitor: &self.monitor,
         })?;
         if let Some(start) = start {
             store.session.finish().await?;
             store.recorder.record(Phase::Kernel, start, 0);
         }
-        if (number + 1).is_multiple_of(LAUNCHES_BETWEEN_CHECKS) { self.read_checked(None).await } else { Ok(()) }
+        if (number + 1).is_multiple_of(LAUNCHES_BETWEEN_CHECKS) {
+            self.check_status(None).await?;
+        }
+        Ok(())
     }
 }

@@ -1,101 +1,110 @@
-//! The variants of one kernel. A launch runs one that has every check which its arguments do not settle.
+//! One kernel on one device. A launch runs a variant of it that has every check which its arguments do not settle.
 
+use super::streaming::Piecewise;
+use super::variants::{Decision, Facts, Selection, VariantCache};
 use crate::devices::backend::{Code, Failure};
 use crate::memory::Store;
-use crate::plan::Phase;
+use crate::profile::Phase;
 use squall_compiler::Kernel;
 use squall_compiler::back::gpu::has_thread_for_each;
-use squall_compiler::ir::Origin;
+use squall_compiler::ir::{Op, Origin};
 use squall_compiler::passes::{CheckSet, Footprint, Prover};
+use squall_compiler::target::Target;
 
 pub struct Launcher {
     pub kernel: Kernel,
     pub footprint: Footprint,
     /// The tasks that it runs.
     pub origins: Vec<Origin>,
-    /// The launcher that runs it in pieces, and the buffers of which that takes windows.
-    pub piecewise: Option<(usize, Vec<u32>)>,
-    /// A device that checks gets the kernel as it was lowered.
-    pub prover: Option<Prover>,
-    /// Each with what it assumes, the fastest first.
-    variants: Vec<(Facts, Code)>,
-    last: Option<(Vec<u64>, Code)>,
+    /// How it runs in pieces, once it has had to.
+    pub piecewise: Option<Piecewise>,
+    pub prover: Prover,
+    target: Target,
+    variants: VariantCache,
+    /// What the last launch ran, which spares the proof if the next has the same arguments.
+    last_selection: Option<Selection>,
+    last_args: Vec<u64>,
 }
 
-/// What the arguments of a launch settle.
-#[derive(Clone, Default)]
-struct Facts {
-    passed: CheckSet,
-    thread_for_each: bool,
-}
-
-impl Facts {
-    fn follow_from(&self, other: &Facts) -> bool {
-        self.passed.within(&other.passed) && (other.thread_for_each || !self.thread_for_each)
-    }
-
-    fn shared_with(&self, other: &Facts) -> Facts {
-        let thread_for_each = self.thread_for_each && other.thread_for_each;
-        Facts { passed: self.passed.intersection(&other.passed), thread_for_each }
-    }
-
-    fn applied_to(&self, kernel: &Kernel) -> Kernel {
-        let mut variant = self.passed.remove_from(kernel);
-        variant.choices.thread_for_each = self.thread_for_each;
-        variant
-    }
+/// The shape of such a reduction's tree may depend on the variant, and its result must repeat bit for bit.
+fn reduces_floats(kernel: &Kernel) -> bool {
+    let function = &kernel.function;
+    function.body.any(&|inst| matches!(inst.op, Op::Reduce(..)) && function.ty(inst.args[1]).is_float())
 }
 
 impl Launcher {
-    pub fn new(kernel: Kernel, origins: Vec<Origin>, is_checker: bool) -> Self {
-        let (footprint, prover) = (Footprint::of(&kernel), (!is_checker).then(|| Prover::new(&kernel)));
-        Self { kernel, footprint, origins, piecewise: None, prover, variants: Vec::new(), last: None }
+    pub fn new(kernel: Kernel, origins: Vec<Origin>, target: Target) -> Self {
+        Self {
+            footprint: Footprint::of(&kernel),
+            prover: Prover::new(&kernel),
+            variants: VariantCache::new(reduces_floats(&kernel)),
+            piecewise: None,
+            last_selection: None,
+            last_args: Vec::new(),
+            kernel,
+            origins,
+            target,
+        }
     }
 
     pub async fn code_for(&mut self, args: &[u64], store: &mut Store) -> Result<Code, Failure> {
-        if let Some((_, code)) = self.last.as_ref().filter(|(last, _)| last == args) {
-            return Ok(*code);
+        if let Some(last) = self.last_selection
+            && self.last_args == args
+            && self.variants.may_repeat(last)
+        {
+            return Ok(last.code);
         }
-        let facts = Facts {
-            passed: self.prover.as_mut().map(|prover| prover.prove(&self.kernel, args)).unwrap_or_default(),
-            thread_for_each: store.session.is_gpu() && has_thread_for_each(&self.kernel, &args[..self.kernel.rank()]),
+        let facts = self.facts_of(args);
+        let selection = match self.variants.decide(&facts) {
+            Decision::Run(selection) => selection,
+            Decision::Compile(assumed) => self.compile(assumed, &facts, store).await?,
         };
-        let code = match self.variants.iter().find(|(assumed, _)| assumed.follow_from(&facts)) {
-            Some((_, code)) => *code,
-            // Each new variant assumes less than the one before, so there can be only a few.
-            None => {
-                let assumed = self.variants.last().map_or(facts.clone(), |(last, _)| last.shared_with(&facts));
-                self.compile(assumed, store).await?
-            }
-        };
-        self.last = Some((args.to_vec(), code));
-        Ok(code)
+        self.last_selection = Some(selection);
+        args.clone_into(&mut self.last_args);
+        Ok(selection.code)
     }
 
-    /// What the last launch ran, on a device that leaves out checks.
+    fn facts_of(&mut self, args: &[u64]) -> Facts {
+        let extents = &args[..self.kernel.rank()];
+        Facts {
+            proved: if self.target.optimises() { self.prover.prove(&self.kernel, args) } else { CheckSet::default() },
+            thread_for_each: self.target.has_workgroups() && has_thread_for_each(&self.kernel, extents),
+        }
+    }
+
+    /// What the last launch ran, on a target that leaves out checks.
     pub fn last_variant(&self) -> Option<Kernel> {
-        let (_, last) = self.last.as_ref().filter(|_| self.prover.is_some())?;
-        self.variants
-            .iter()
-            .find(|(_, code)| code.index == last.index)
-            .map(|(assumed, _)| assumed.applied_to(&self.kernel))
+        let assumed = self.variants.assumed_by(self.last_selection?)?;
+        self.target.optimises().then(|| assumed.specialise(&self.kernel))
     }
 
-    /// The variant with every check.
-    pub async fn compile_fallback(&mut self, store: &mut Store) -> Result<(), Failure> {
-        if !self.variants.iter().any(|(assumed, _)| assumed.follow_from(&Facts::default())) {
-            self.compile(Facts::default(), store).await?;
+    /// Undoes [`finish_compiling`](Self::finish_compiling), for launches that are to get variants of their own.
+    pub fn allow_compiling(&mut self) {
+        self.variants.thaw();
+    }
+
+    /// Compiles the variant with every check, and has later launches make do with what there is.
+    pub async fn finish_compiling(&mut self, store: &mut Store) -> Result<(), Failure> {
+        if !self.variants.has_fallback() {
+            self.compile(Facts::default(), &Facts::default(), store).await?;
         }
+        self.variants.is_frozen = true;
         Ok(())
     }
 
-    async fn compile(&mut self, assumed: Facts, store: &mut Store) -> Result<Code, Failure> {
+    /// Adds a variant that assumes `assumed`, for a launch with these `facts`.
+    async fn compile(&mut self, assumed: Facts, facts: &Facts, store: &mut Store) -> Result<Selection, Failure> {
+        // The launches before are not part of the compiler's time, and none may be running code that is released.
         store.session.finish().await?;
         let start = store.recorder.now();
-        let variant = if self.prover.is_some() { assumed.applied_to(&self.kernel) } else { self.kernel.clone() };
-        let code = store.session.compile(&variant).await?;
+        let kernel = if self.target.optimises() { assumed.specialise(&self.kernel) } else { self.kernel.clone() };
+        let code = store.session.compile(&kernel).await?;
+        let selection = self.variants.insert(assumed, code, facts);
+        if let Some(evicted) = self.variants.evict() {
+            self.last_selection.take_if(|last| last.code.index == evicted.index);
+            store.session.release(evicted)?;
+        }
         store.recorder.record(Phase::Compile, start, 0);
-        self.variants.push((assumed, code));
-        Ok(code)
+        Ok(selection)
     }
 }

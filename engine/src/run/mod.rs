@@ -1,43 +1,69 @@
-//! Runs one compiled program on one device: `host` steers, `queue` fuses launches, and `launch` makes them.
+//! Runs one compiled program on one device.
+//!
+//! `host` interprets the program's host control flow. Its launches wait in `fusion` for others to fuse with, and then
+//! `launch` makes them, whole or through `streaming`. A kernel's `launcher` picks the code among its `variants`.
 
+mod fusion;
 mod host;
 mod launch;
 mod launcher;
-mod pieces;
-mod queue;
-mod report;
+mod status;
+mod streaming;
+mod variants;
 
+use crate::devices::Device;
 use crate::devices::backend::Failure;
+use crate::error::Error;
 use crate::memory::Store;
-use crate::plan::{Phase, Recorder};
+use crate::monitor::Monitor;
+use crate::options::{PlanOptions, Workspace};
+use crate::profile::{Phase, Recorder};
 use crate::tensor::Bytes;
-use crate::{Device, Error, Monitor, PlanOptions, Workspace};
+use fusion::FusionQueue;
 use launcher::Launcher;
-use queue::Queue;
+use smallvec::SmallVec;
 use squall_compiler::ir::{Space, Strictness};
 use squall_compiler::notes::{self, Slowness};
-use squall_compiler::{Buffer, Kernel, Param, Program, Span, passes};
+use squall_compiler::target::Target;
+use squall_compiler::{Buffer, Kernel, Param, Passing, Program, Span, passes};
 use std::sync::Arc;
 
 pub struct Executor {
     pub program: Arc<Program>,
+    pub target: Target,
     pub store: Store,
     pub strictness: Strictness,
-    pub monitor: Monitor,
-    pub printed: Vec<(Span, String)>,
+    /// What the last execution printed.
+    pub prints: Vec<Print>,
+    monitor: Monitor,
     /// For the program's kernels, and then for those made of them.
     launchers: Vec<Launcher>,
-    queue: Queue,
-    /// For each parameter: its buffer if it has one, the size of an element, and its bytes if it is a value.
-    params: Vec<(Option<u32>, u32, Option<Bytes>)>,
+    queue: FusionQueue,
+    params: Vec<BoundParam>,
     /// The parameters' buffers whose contents their first kernel needs.
     inputs: Vec<u32>,
     /// Of each buffer, in elements.
     lengths: Vec<u64>,
     /// Whether the status buffer is clean, and the constant tables are in the store.
     is_set_up: bool,
-    /// Launches only compile.
-    is_rehearsal: bool,
+    /// Whether launches only compile.
+    is_dry_run: bool,
+}
+
+/// The output of one `print!` or `println!`.
+pub struct Print {
+    pub span: Span,
+    pub text: String,
+}
+
+/// A parameter of the program, with what has been supplied for it.
+struct BoundParam {
+    /// `None` if nothing on the device uses it.
+    buffer: Option<u32>,
+    element_bytes: u32,
+    is_by_value: bool,
+    /// The bytes of one that is passed by value, which the host program reads.
+    value: Option<Bytes>,
 }
 
 impl Executor {
@@ -51,49 +77,42 @@ impl Executor {
         monitor: Monitor,
     ) -> Result<Self, Error> {
         let program = Arc::new(program);
+        let target = device.backend.target();
         let session = device.backend.session(&program)?;
-        let is_checker = session.is_checker();
-        let launcher = |kernel: &Kernel| {
-            let kernel = if is_checker { kernel.clone() } else { passes::optimise(kernel, &program.buffers) };
+
+        let new_launcher = |kernel: &Kernel| {
+            let kernel = if target.optimises() { passes::optimise(kernel, &program.buffers) } else { kernel.clone() };
             let origin = kernel.level_and_origin().1.clone();
-            Launcher::new(Kernel { choices: options.choices(), ..kernel }, vec![origin], is_checker)
+            Launcher::new(Kernel { choices: options.choices(), ..kernel }, vec![origin], target)
         };
-        let launchers: Vec<_> = program.kernels.iter().map(launcher).collect();
-        let buffer_of =
-            |position| program.buffers.iter().position(|own| *own == Buffer::Param(position)).map(|own| own as u32);
-        let scratch: Vec<_> = scratch.iter().filter_map(|position| buffer_of(*position)).collect();
+        let launchers: Vec<_> = program.kernels.iter().map(new_launcher).collect();
 
-        let is_read = |buffer: &u32| {
-            let first = launchers.iter().find_map(|launcher| launcher.footprint.of_buffer(*buffer));
-            first.is_some_and(|first| first.replaces.is_none())
+        let bind = |(position, param): (usize, &Param)| BoundParam {
+            buffer: program.buffers.iter().position(|buffer| *buffer == Buffer::Param(position)).map(|n| n as u32),
+            element_bytes: param.layout.size,
+            is_by_value: param.passing == Passing::Value,
+            value: None,
         };
-        let inputs = (0..params.len()).filter_map(buffer_of).filter(is_read).collect();
+        let params: Vec<_> = params.iter().enumerate().map(bind).collect();
+        let scratch: Vec<_> = scratch.iter().filter_map(|position| params[*position].buffer).collect();
+        let is_input = |buffer: &u32| {
+            let first_use = launchers.iter().find_map(|launcher| launcher.footprint.of_buffer(*buffer));
+            first_use.is_some_and(|usage| usage.replaces.is_none())
+        };
+        let inputs = params.iter().filter_map(|param| param.buffer).filter(is_input).collect();
 
-        let mut names = vec![None; program.buffers.len()];
-        for (_, info) in
-            program.kernels.iter().flat_map(|kernel| kernel.function.memories()).chain(program.host.memories())
-        {
-            if let Space::Buffer(number) = info.space
-                && matches!(program.buffers[number as usize], Buffer::Param(_) | Buffer::Temporary { .. })
-            {
-                names[number as usize] = Some(info.name.clone());
-            }
-        }
-        // The checker looks for races across a whole launch, so it cannot take one in pieces.
-        let workspace = if is_checker { Workspace::default() } else { options.workspace };
+        // A memory limit is of no use where a launch that passes it cannot run in pieces.
+        let workspace = if target.streams_launches() { options.workspace } else { Workspace::default() };
         Ok(Self {
-            store: Store::new(session, Recorder::new(&device.info().name), names, workspace),
-            strictness: Strictness { usize_overflow: is_checker, nan: false },
-            queue: Queue::new(&program, &launchers, &scratch, options.fusion && !is_checker),
-            params: params
-                .iter()
-                .enumerate()
-                .map(|(position, param)| (buffer_of(position), param.layout.size, None))
-                .collect(),
+            store: Store::new(session, Recorder::new(&device.info().name), buffer_names(&program), workspace),
+            strictness: Strictness { usize_overflow: target.watches_operations(), nan: false },
+            queue: FusionQueue::new(&program, &launchers, &scratch, options.fusion && target.optimises()),
             lengths: vec![0; program.buffers.len()],
-            printed: Vec::new(),
+            prints: Vec::new(),
             is_set_up: false,
-            is_rehearsal: false,
+            is_dry_run: false,
+            target,
+            params,
             inputs,
             monitor,
             launchers,
@@ -102,45 +121,45 @@ impl Executor {
     }
 
     pub fn buffer_of(&self, position: usize) -> Option<u32> {
-        self.params[position].0
+        self.params[position].buffer
     }
 
+    /// Whether some kernel writes the parameter.
     pub fn writes(&self, position: usize) -> bool {
-        let writes = |launcher: &Launcher, buffer| launcher.footprint.of_buffer(buffer).is_some_and(|own| own.writes);
-        self.buffer_of(position).is_some_and(|buffer| self.launchers.iter().any(|launcher| writes(launcher, buffer)))
+        let Some(buffer) = self.buffer_of(position) else { return false };
+        self.launchers.iter().filter_map(|launcher| launcher.footprint.of_buffer(buffer)).any(|usage| usage.writes)
     }
 
+    /// The bounds checks that each kernel's last launch ran with.
     pub fn checks_left(&self) -> impl Iterator<Item = (Span, Slowness)> {
         let variants = self.launchers.iter().filter_map(Launcher::last_variant);
         variants.flat_map(|variant| notes::checks_left(&variant, &self.program.sites))
     }
 
     /// Gives a parameter new contents: of so many bytes, unspecified unless they are given.
-    pub fn supply(&mut self, position: usize, bytes: u64, contents: Option<&Bytes>, is_value: bool) {
-        let (buffer, size, value) = &mut self.params[position];
-        *value = contents.filter(|_| is_value).cloned();
-        if let Some(buffer) = *buffer {
-            self.lengths[buffer as usize] = bytes / u64::from(*size).max(1);
+    pub fn supply(&mut self, position: usize, bytes: u64, contents: Option<&Bytes>) {
+        let param = &mut self.params[position];
+        if param.is_by_value {
+            param.value = contents.cloned();
+        }
+        if let Some(buffer) = param.buffer {
+            self.lengths[buffer as usize] = bytes / u64::from(param.element_bytes).max(1);
             self.store.replace(buffer, bytes, contents.cloned());
         }
     }
 
     /// Returns the bits of what the tasks return. A failure is explained as well as the device can.
     pub async fn execute(&mut self) -> Result<Vec<u64>, Failure> {
-        self.printed.clear();
-        self.begin(false);
+        self.prints.clear();
+        self.is_dry_run = false;
+        // A caller may have dropped the last future half-way.
+        self.queue.clear();
         let outcome = self.run().await;
-        self.store.settle(outcome.is_ok());
+        self.store.end_execution(outcome.is_ok());
         match outcome {
             Ok(returned) => Ok(returned),
-            Err(failure) => Err(self.explain(failure).await),
+            Err(failure) => Err(self.first_failure(failure).await),
         }
-    }
-
-    /// A caller may have dropped the last future half-way.
-    fn begin(&mut self, is_rehearsal: bool) {
-        self.is_rehearsal = is_rehearsal;
-        self.queue.parts.clear();
     }
 
     async fn run(&mut self) -> Result<Vec<u64>, Failure> {
@@ -149,15 +168,15 @@ impl Executor {
         }
         self.upload_inputs().await?;
         self.store.session.take_device_time();
-        let begun = self.store.recorder.begin_kernels();
+        let timer = self.store.recorder.begin_kernels();
         let returned = self.run_host().await?;
         self.flush().await?;
         self.store.session.finish().await?;
-        self.store.recorder.end_kernels(begun, self.store.session.take_device_time());
+        self.store.recorder.end_kernels(timer, self.store.session.take_device_time());
 
         // The fault is read before any result, so that a failed run leaves the host's tensors as they were.
         let start = self.store.recorder.now();
-        self.read_checked(None).await?;
+        self.check_status(None).await?;
         self.collect_prints().await?;
         self.store.recorder.add(Phase::Download, start);
         self.is_set_up = true;
@@ -172,31 +191,47 @@ impl Executor {
                 _ => {}
             }
         }
-        self.store.reset_status(report::status_bytes(&self.program))
+        self.reset_status()
     }
 
     /// All at once, so that the launches can follow each other closely. An array that its first kernel may overwrite
     /// waits for that launch, as does everything if it does not all fit, or if the profiler asks whose copy it is.
     async fn upload_inputs(&mut self) -> Result<(), Failure> {
-        let needs: smallvec::SmallVec<[_; 8]> = self.inputs.iter().map(|buffer| self.store.whole(*buffer)).collect();
         if !self.store.recorder.is_detailed() {
+            let needs: SmallVec<[_; 8]> = self.inputs.iter().map(|buffer| self.store.whole(*buffer)).collect();
             self.store.load(&needs).await?;
         }
         Ok(())
     }
 
     /// Compiles what an execution would, if its arguments are known, up to the first value that it would need from the
-    /// device; then a variant of every kernel that suits any arguments.
+    /// device; then a variant of every kernel that suits any arguments. Executions then compile no other variants.
     pub async fn precompile(&mut self, has_arguments: bool) -> Result<(), Failure> {
         if has_arguments {
-            self.begin(true);
+            self.is_dry_run = true;
+            self.queue.clear();
+            self.launchers.iter_mut().for_each(Launcher::allow_compiling);
             // A fault here is for an execution to report.
             self.run_host().await.ok();
             self.flush().await?;
         }
         for launcher in &mut self.launchers {
-            launcher.compile_fallback(&mut self.store).await?;
+            launcher.finish_compiling(&mut self.store).await?;
         }
         Ok(())
     }
+}
+
+/// What the user calls each buffer, unless it is the compiler's own.
+fn buffer_names(program: &Program) -> Vec<Option<Arc<str>>> {
+    let mut names = vec![None; program.buffers.len()];
+    let functions = program.kernels.iter().map(|kernel| &kernel.function).chain([&program.host]);
+    for (_, memory) in functions.flat_map(|function| function.memories()) {
+        if let Space::Buffer(number) = memory.space
+            && matches!(program.buffers[number as usize], Buffer::Param(_) | Buffer::Temporary { .. })
+        {
+            names[number as usize] = Some(memory.name.clone());
+        }
+    }
+    names
 }

@@ -1,6 +1,7 @@
 //! To and from `ndarray`, without a copy.
 
-use crate::{Error, Scalar, Tensor, View};
+use super::{Scalar, Tensor, View};
+use crate::error::Error;
 use ndarray::{Array, ArrayViewD, ArrayViewMutD, Dimension, IxDyn, ShapeBuilder};
 
 impl<'t> View<'t> {
@@ -31,7 +32,8 @@ impl<T: Scalar, D: Dimension> TryFrom<Array<T, D>> for Tensor {
     type Error = Error;
 
     fn try_from(array: Array<T, D>) -> Result<Self, Error> {
-        let (shape, count) = (array.shape().to_vec(), array.len());
+        let shape = array.shape().to_vec();
+        let count = array.len();
         if !array.is_standard_layout() {
             return Self::from_vec(array.iter().copied().collect(), &shape);
         }

@@ -1,6 +1,6 @@
 //! A tensor's memory, which clones share until one is changed.
 
-use crate::Error;
+use crate::error::Error;
 use bytemuck::Pod;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
@@ -63,15 +63,17 @@ impl Bytes {
 
     pub fn make_mut(&mut self) -> Result<&mut [u8], Error> {
         let shared = self.unshared().is_none().then(|| self.clone());
-        let own = self.overwrite()?;
-        shared.iter().for_each(|old| own.copy_from_slice(old));
-        Ok(own)
+        let bytes = self.overwrite()?;
+        if let Some(shared) = shared {
+            bytes.copy_from_slice(&shared);
+        }
+        Ok(bytes)
     }
 
     /// Takes on the other's contents, in its own memory if it has some.
     pub fn assign(&mut self, other: &Bytes) {
-        match self.unshared().filter(|own| own.len() == other.len()) {
-            Some(own) => own.copy_from_slice(other),
+        match self.unshared().filter(|bytes| bytes.len() == other.len()) {
+            Some(bytes) => bytes.copy_from_slice(other),
             None => *self = other.clone(),
         }
     }

@@ -3,17 +3,22 @@
 #[cfg(feature = "ndarray")]
 mod arrays;
 mod bytes;
+pub(crate) mod conform;
 mod dtype;
+pub(crate) mod element;
+mod element_type;
 mod npy;
 mod shape;
 mod view;
 
 pub(crate) use bytes::Bytes;
 pub use dtype::{DType, Scalar};
+pub use element::Element;
+pub use element_type::{ElementType, Field, Item};
 pub use shape::Shape;
 pub use view::View;
 
-use crate::{Element, Error};
+use crate::error::Error;
 use half::f16;
 use squall_compiler::Layout;
 use squall_compiler::input::Number;
@@ -63,7 +68,9 @@ impl Tensor {
     /// Sets every number, converting the value as [`convert`](Self::convert) does.
     pub fn fill<T: Scalar>(&mut self, value: T) -> Result<(), Error> {
         let one = Self::from_vec(vec![value], &[])?.convert(self.dtype)?;
-        self.storage.overwrite()?.chunks_exact_mut(one.bytes().len()).for_each(|own| own.copy_from_slice(one.bytes()));
+        for number in self.storage.overwrite()?.chunks_exact_mut(one.bytes().len()) {
+            number.copy_from_slice(one.bytes());
+        }
         Ok(())
     }
 
@@ -87,7 +94,7 @@ impl Tensor {
     }
 
     pub(crate) fn of_elements(layout: &Layout, leading: &[usize]) -> Result<Tensor, Error> {
-        let (dtype, trailing) = crate::element::as_tensor(layout);
+        let (dtype, trailing) = conform::as_tensor(layout);
         Self::zeros(dtype, &[leading, &trailing].concat())
     }
 
@@ -113,7 +120,8 @@ impl Tensor {
         mut number: impl FnMut(usize) -> Number,
     ) -> Result<Tensor, Error> {
         let mut tensor = Self::zeros(dtype, shape)?;
-        let (count, bytes) = (tensor.len(), tensor.bytes_mut()?);
+        let count = tensor.len();
+        let bytes = tensor.bytes_mut()?;
         for index in 0..count {
             let value = number(index);
             let Some(bits) = dtype.bits(value) else {
@@ -159,7 +167,7 @@ impl Tensor {
     /// Its contents as numbers, arrays or structs.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>, Error> {
         let layout = T::layout();
-        let tensor = crate::element::conform(self, &layout)?;
+        let tensor = conform::conform(self, &layout)?;
         Ok(tensor.bytes().chunks_exact(layout.size.max(1) as usize).map(|bytes| T::load(&layout, bytes)).collect())
     }
 

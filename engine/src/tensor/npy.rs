@@ -1,6 +1,7 @@
 //! NumPy's `.npy` format.
 
-use crate::{DType, Error, Scalar, Tensor};
+use super::{DType, Scalar, Tensor};
+use crate::error::Error;
 use npyz::{Endianness, TypeChar, WriterBuilder};
 use std::io;
 

@@ -1,6 +1,6 @@
 //! The lengths of a tensor's axes.
 
-use crate::Error;
+use crate::error::Error;
 use squall_compiler::limits::ARRAY_SCALARS;
 
 /// A length for each axis, whose product is known not to overflow. It derefs to `[usize]`.

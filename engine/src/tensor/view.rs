@@ -1,6 +1,7 @@
 //! Parts of a tensor, and its axes in another order, without a copy.
 
-use crate::{Error, Shape, Tensor};
+use super::{Shape, Tensor};
+use crate::error::Error;
 use std::ops::Range;
 
 /// A tensor's numbers seen through strides. Kernels take tensors, so [`to_tensor`](Self::to_tensor) is the one copy.
@@ -65,16 +66,22 @@ impl View<'_> {
 
     /// A copy, in row-major order.
     pub fn to_tensor(&self) -> Result<Tensor, Error> {
-        let (mut copy, size) = (Tensor::zeros(self.tensor.dtype(), &self.shape)?, self.tensor.dtype().size());
-        let (from, mut index, mut at) = (self.tensor.bytes(), vec![0; self.shape.len()], self.offset);
+        let mut copy = Tensor::zeros(self.tensor.dtype(), &self.shape)?;
+        let size = self.tensor.dtype().size();
+        let source = self.tensor.bytes();
+        let mut coordinates = vec![0; self.shape.len()];
+        let mut offset = self.offset;
         for number in copy.bytes_mut()?.chunks_exact_mut(size) {
-            number.copy_from_slice(&from[at * size..][..size]);
-            for ((own, length), stride) in index.iter_mut().zip(&*self.shape).zip(&self.strides).rev() {
-                (*own, at) = (*own + 1, at + stride);
-                if *own < *length {
+            number.copy_from_slice(&source[offset * size..][..size]);
+            // Steps along the last axis, and carries into those before it.
+            for (axis, coordinate) in coordinates.iter_mut().enumerate().rev() {
+                *coordinate += 1;
+                offset += self.strides[axis];
+                if *coordinate < self.shape[axis] {
                     break;
                 }
-                (*own, at) = (0, at - length * stride);
+                offset -= *coordinate * self.strides[axis];
+                *coordinate = 0;
             }
         }
         Ok(copy)

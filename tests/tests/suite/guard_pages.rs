@@ -4,8 +4,7 @@ use crate::support::harness::{CASES, cranelift, open, tensor};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use region::{Allocation, Protection};
-use squall::internal::{Lent, Loan};
-use squall::{Error, ExecutionPlan, Inputs, KernelFile, Slot, TaskGraph, Tensor};
+use squall::{Error, ExecutionPlan, Inputs, KernelFile, Lent, Loan, Slot, TaskGraph, Tensor};
 
 /// Beyond the reach of a 32-bit index of 8-byte numbers, on either side. It is only address space.
 const FENCE: usize = 1 << 36;

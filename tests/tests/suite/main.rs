@@ -22,6 +22,8 @@ mod generated_code;
 #[cfg(not(target_arch = "wasm32"))]
 mod guard_pages;
 #[cfg(not(target_arch = "wasm32"))]
+mod layers;
+#[cfg(not(target_arch = "wasm32"))]
 mod library;
 #[cfg(not(target_arch = "wasm32"))]
 mod memory;
@@ -35,3 +37,5 @@ mod random_kernels;
 mod speed;
 #[cfg(not(target_arch = "wasm32"))]
 mod tensors;
+#[cfg(not(target_arch = "wasm32"))]
+mod variants;

@@ -2,7 +2,7 @@
 
 use crate::support::harness::{devices, open, tensor};
 use squall::prelude::*;
-use squall::{Device, Error, ExecutionPlan, Phase, PlanOptions, Slot, TaskGraph, Tensor};
+use squall::{Device, Error, ExecutionPlan, Lent, Loan, Phase, PlanOptions, Slot, TaskGraph, Tensor};
 use std::sync::{Arc, Barrier, Mutex};
 
 #[kernel]
@@ -281,5 +281,69 @@ fn auto_measures_explains_remembers_and_passes_over_software_adapters() -> Resul
     // The stored form, which every later version must read.
     restored.restore_choices(r#"{"format":1,"choices":[["00",{"device":"cuda","reason":"it won"}]]}"#)?;
     assert!(restored.save_choices().unwrap().contains("it won"));
+    Ok(())
+}
+
+#[test]
+fn auto_chooses_among_the_real_gpus_that_the_registry_lists() -> Result<(), Error> {
+    let listed = Device::list();
+    assert!(Device::KINDS.contains(&"cuda"));
+    assert!(Device::KINDS.iter().all(|kind| listed.iter().any(|entry| entry.name == *kind)));
+    let is_real = |name: &&str| {
+        listed.iter().any(|entry| entry.name == *name && entry.device.as_ref().is_ok_and(|gpu| !gpu.info().is_software))
+    };
+    let expected: Vec<_> = ["cpu", "webgpu", "cuda"].into_iter().filter(is_real).collect();
+    let auto = Device::open("auto")?;
+    assert_eq!(auto.candidates().iter().map(|device| &*device.info().name).collect::<Vec<_>>(), expected);
+    Ok(())
+}
+
+#[test]
+fn a_name_opens_that_device_or_says_why_not() {
+    match Device::open("cuda") {
+        Ok(device) => assert_eq!(device.info().name, "cuda"),
+        Err(error) => assert!(error.to_string().contains("CUDA") && !error.to_string().contains("feature"), "{error}"),
+    }
+    for name in ["gpu", "cpu:", "cuda:-1", "webgpu:x", ""] {
+        assert!(Device::check_name(name).unwrap_err().to_string().contains("the devices are auto"), "{name}");
+    }
+    for name in ["auto:1", "reference:1", "cpu:9", "cuda:999"] {
+        assert!(Device::check_name(name).is_ok() && matches!(Device::open(name), Err(Error::Device(_))), "{name}");
+    }
+}
+
+#[test]
+fn only_a_devices_own_limit_on_bindings_ends_a_fusion() -> Result<(), Error> {
+    let mut graph = TaskGraph::new();
+    let two = graph.value(2.0);
+    let arrays: Vec<_> = (0..13).map(|_| graph.array(&[1.0; 100])).collect();
+    arrays.windows(2).try_for_each(|pair| scale::task(&mut graph, two, pair[0], pair[1]))?;
+    for device in devices() {
+        let expected = match &*device.info().name {
+            // Six arrays at a time, beside the status and the partial results.
+            "webgpu-baseline" => 3,
+            name if name.starts_with("cpu") || name.starts_with("cuda") => 1,
+            _ => continue,
+        };
+        let mut plan = ExecutionPlan::new(&graph, &device)?;
+        assert_eq!(plan.execute()?.launches, expected, "{device:?}");
+        assert_eq!(plan.array(arrays[12])?, [4096.0; 100]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loan_that_does_not_fit_is_refused_before_anything_runs() -> Result<(), Error> {
+    let (graph, slot) = bumping(&[0])?;
+    let slot = slot.untyped();
+    let mut plan = ExecutionPlan::new(&graph, &open("cpu"))?;
+    let [mut first, mut second] = [[1, 2], [3, 4]];
+    let twice = [&mut first, &mut second].map(|bytes| Loan { slot, shape: &[2], bytes: Lent::Exclusive(bytes) });
+    assert!(plan.execute_on_loan(&mut { twice }).unwrap_err().to_string().contains("lent twice"));
+    let read_only = Loan { slot, shape: &[2], bytes: Lent::Shared(&first) };
+    assert!(plan.execute_on_loan(&mut [read_only]).unwrap_err().to_string().contains("read-only"));
+    let too_short = Loan { slot, shape: &[3], bytes: Lent::Exclusive(&mut second) };
+    assert!(plan.execute_on_loan(&mut [too_short]).unwrap_err().to_string().contains("of shape [3]"));
+    assert_eq!([first, second], [[1, 2], [3, 4]]);
     Ok(())
 }

@@ -34,7 +34,8 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn new(desk: Desk, tab: RwSignal<Tab>) -> Self {
-        let (problems, wants_diff) = (RwSignal::new(Vec::<Problem>::new()), RwSignal::new(false));
+        let problems = RwSignal::new(Vec::<Problem>::new());
+        let wants_diff = RwSignal::new(false);
         let compiled = RwSignal::new(None::<Compiled>);
         let question = Memo::new(move |_| Question {
             source: desk.work.read().source.clone(),
@@ -45,7 +46,9 @@ impl Compiler {
         let compiler = Self {
             problems,
             compiled,
-            parameters: Memo::new(move |_| compiled.read().iter().flat_map(|own| own.parameters.clone()).collect()),
+            parameters: Memo::new(move |_| {
+                compiled.read().iter().flat_map(|compiled| compiled.parameters.clone()).collect()
+            }),
             has_errors: Memo::new(move |_| problems.read().iter().any(|problem| !problem.is_warning)),
             notes: RwSignal::default(),
             wants_diff,

@@ -175,8 +175,8 @@ impl Data {
 
     fn read(self, parameter: String, upload: Upload) {
         *self.tickets.write_value() += 1;
-        let (ticket, part) =
-            (self.tickets.get_value(), Some(upload.part.trim().to_owned()).filter(|part| !part.is_empty()));
+        let ticket = self.tickets.get_value();
+        let part = Some(upload.part.trim().to_owned()).filter(|part| !part.is_empty());
         self.ask(
             &Files::Decode { name: upload.name.clone(), contents: upload.contents.to_vec(), part },
             Awaited::Array { ticket },

@@ -97,7 +97,8 @@ impl Desk {
 
     /// An example or a draft. Returns whether there is one with that key.
     pub fn open(self, key: &str) -> bool {
-        let (devices, stored) = (self.work.read_untracked().devices.clone(), Storage::Lasting.get(key));
+        let devices = self.work.read_untracked().devices.clone();
+        let stored = Storage::Lasting.get(key);
         if let Some(example) = GALLERY.iter().find(|example| example.name == key) {
             let work = Work { title: example.title.into(), source: example.source.into(), devices, ..Work::default() };
             self.show(Origin::Example(example), work);
@@ -120,7 +121,8 @@ impl Desk {
         };
         let mut work = self.work.get_untracked();
         if is_new {
-            let (taken, stem) = (drafts(), work.title.split(", draft ").next().unwrap_or_default());
+            let taken = drafts();
+            let stem = work.title.split(", draft ").next().unwrap_or_default();
             let mut titles = (1..).map(|number| format!("{stem}, draft {number}"));
             work.title = titles.find(|title| taken.iter().all(|(_, other)| other != title)).unwrap_or_default();
         }

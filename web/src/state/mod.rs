@@ -51,9 +51,12 @@ pub struct Page {
 
 impl Page {
     pub fn new() -> Self {
-        let (notice, tab) = (RwSignal::new(None), RwSignal::new(Tab::Results));
-        let (runs, desk) = (Runs::new(notice), Desk::new(notice));
-        let (compiler, data) = (Compiler::new(desk, tab), Data::new(desk, notice));
+        let notice = RwSignal::new(None);
+        let tab = RwSignal::new(Tab::Results);
+        let runs = Runs::new(notice);
+        let desk = Desk::new(notice);
+        let compiler = Compiler::new(desk, tab);
+        let data = Data::new(desk, notice);
         let page = Self {
             desk,
             compiler,
@@ -66,7 +69,7 @@ impl Page {
         };
         Effect::watch(move || desk.opened.track(), move |_, _, _| _ = (runs.clear(), data.reset()), false);
         let arguments = Memo::new(move |_| (desk.work.read().inputs.clone(), data.version.get()));
-        Effect::watch(move || arguments.get(), move |_, _, _| runs.steer(page.job(), page.stamp()), false);
+        Effect::watch(move || arguments.get(), move |_, _, _| runs.update_arguments(page.job(), page.stamp()), false);
         page
     }
 

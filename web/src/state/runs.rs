@@ -194,9 +194,11 @@ impl Runs {
     }
 
     /// What is playing takes up these arguments, but keeps its source, which may be half edited.
-    pub fn steer(self, Job { expressions, arrays, .. }: Job, Stamp { inputs, data, .. }: Stamp) {
+    pub fn update_arguments(self, Job { expressions, arrays, .. }: Job, Stamp { inputs, data, .. }: Stamp) {
         if let Some(play) = &mut *self.play.write_value() {
-            (play.job.expressions, play.job.arrays, play.has_new_arguments) = (expressions, arrays, true);
+            play.job.expressions = expressions;
+            play.job.arrays = arrays;
+            play.has_new_arguments = true;
             self.run.stamp.update(|stamp| *stamp = stamp.take().map(|stamp| Stamp { inputs, data, ..stamp }));
         }
     }

@@ -9,10 +9,16 @@ use squall_runner::analysis::{Code, Language};
 pub fn view(page: Page, language: Language, title: &'static str) -> AnyView {
     let compiler = page.compiler;
     let outcome = part(move || {
-        compiler.compiled.read().as_ref().filter(|own| own.language == language).map(|own| own.code.clone())
+        compiler
+            .compiled
+            .read()
+            .as_ref()
+            .filter(|compiled| compiled.language == language)
+            .map(|compiled| compiled.code.clone())
     });
     let code = part(move || outcome.get().and_then(Result::ok));
-    let (host, listing) = (NodeRef::<leptos::html::Div>::new(), RwSignal::new_local(None::<Listing>));
+    let host = NodeRef::<leptos::html::Div>::new();
+    let listing = RwSignal::new_local(None::<Listing>);
     let on_point = move |line: usize| {
         let source_line = code.read_untracked().as_ref().and_then(|code| *code.source_lines.get(line - 1)?);
         source_line.map_or_else(|| page.pointed.set(None), |line| page.point(line, false));
@@ -25,8 +31,9 @@ pub fn view(page: Page, language: Language, title: &'static str) -> AnyView {
             listing.show(&text, previous.as_deref());
         }
         let pointed = page.pointed.get();
-        let lines =
-            (1..).zip(source_lines).filter(|(_, own)| own.is_some() && *own == pointed.map(|pointed| pointed.line));
+        let lines = (1..)
+            .zip(source_lines)
+            .filter(|(_, source_line)| source_line.is_some() && *source_line == pointed.map(|pointed| pointed.line));
         listing
             .light(&lines.map(|(line, _)| line).collect::<Vec<_>>(), pointed.is_some_and(|pointed| pointed.in_source));
         Some((text, previous))

@@ -10,13 +10,14 @@ pub fn tag(applies: bool, text: &'static str) -> AnyView {
 
 pub fn view(page: Page) -> AnyView {
     let checkbox = move |offer: Offer| {
-        let (key, own) = (offer.key(), offer.key());
+        let key = offer.key();
+        let checked_key = offer.key();
         view! {
             <label title=offer.description>
                 <input
                     type="checkbox"
                     disabled=offer.is_missing
-                    prop:checked=move || !offer.is_missing && page.desk.work.read().devices.contains(&own)
+                    prop:checked=move || !offer.is_missing && page.desk.work.read().devices.contains(&checked_key)
                     on:change=move |event| page.desk.tick(key.clone(), event_target_checked(&event))
                 />
                 {offer.label}
@@ -35,7 +36,8 @@ pub fn view(page: Page) -> AnyView {
 
 pub fn caveats(page: Page) -> AnyView {
     let caveat = move || {
-        let (offers, work) = (page.runs.offers.read(), page.desk.work.read());
+        let offers = page.runs.offers.read();
+        let work = page.desk.work.read();
         let missing = offers.iter().filter(|offer| offer.is_missing && !offer.is_native);
         let missing = missing.map(|offer| format!("{}. Kernels still run on the other devices.", offer.description));
         let software = offers.iter().filter(|offer| offer.is_software && work.devices.contains(&offer.key()));

@@ -15,7 +15,9 @@ const ACCENT: &str = "#2f7fd8";
 const FAINT: &str = "#8892a0";
 
 pub fn view(page: Page) -> AnyView {
-    let (rows, chosen, host) = (page.runs.rows, RwSignal::new(None::<String>), NodeRef::<leptos::html::Div>::new());
+    let rows = page.runs.rows;
+    let chosen = RwSignal::new(None::<String>);
+    let host = NodeRef::<leptos::html::Div>::new();
     let profiled = move || rows.get().into_iter().filter(|row| !row.measured.tasks.is_empty());
     let shown = part(move || {
         let row =
@@ -27,7 +29,7 @@ pub fn view(page: Page) -> AnyView {
             bridge::download("graph.svg", host.inner_html().into())
         }
     };
-    let option = move |label: String| view! { <option prop:selected=shown.read().as_ref().is_some_and(|(own, _)| *own == label)>{label.clone()}</option> };
+    let option = move |label: String| view! { <option prop:selected=shown.read().as_ref().is_some_and(|(shown, _)| *shown == label)>{label.clone()}</option> };
     view! {
         {progress(page, page.runs.run, "Press Run to see the tasks, what they read and write, what is copied, and how long each takes.")}
         <div hidden=move || shown.read().is_none()>
@@ -53,34 +55,36 @@ fn text(x: usize, y: usize, anchor: &'static str, size: usize, content: String) 
 }
 
 fn drawing(tasks: &[Task]) -> AnyView {
-    let (uses, mut arrays) = (|| tasks.iter().flat_map(|task| &task.arrays), Vec::new());
-    uses().for_each(|own| arrays.extend((!arrays.contains(&&own.array)).then_some(&own.array)));
+    let uses = || tasks.iter().flat_map(|task| &task.arrays);
+    let mut arrays = Vec::new();
+    uses().for_each(|usage| arrays.extend((!arrays.contains(&&usage.array)).then_some(&usage.array)));
     let room = |names: &mut dyn Iterator<Item = &String>| 8 * names.map(|name| name.chars().count()).max().unwrap_or(0);
-    let (left, column) = (
-        TASK_WIDTH.max(room(&mut tasks.iter().map(|task| &task.name)) + 24),
-        room(&mut arrays.iter().copied()).max(72),
-    );
-    let x = |array: &String| left + 8 + column / 2 + column * arrays.iter().position(|own| *own == array).unwrap_or(0);
-    let (width, bottom) = (left + 16 + column * arrays.len(), TOP + ROW * tasks.len());
+    let left = TASK_WIDTH.max(room(&mut tasks.iter().map(|task| &task.name)) + 24);
+    let column = room(&mut arrays.iter().copied()).max(72);
+    let x =
+        |array: &String| left + 8 + column / 2 + column * arrays.iter().position(|known| *known == array).unwrap_or(0);
+    let width = left + 16 + column * arrays.len();
+    let bottom = TOP + ROW * tasks.len();
     let lifeline = |array: &&String| {
         let copied = |bytes: fn(&Use) -> u64, y| {
-            let total: u64 = uses().filter(|own| own.array == **array).map(bytes).sum();
+            let total: u64 = uses().filter(|usage| usage.array == **array).map(bytes).sum();
             (total > 0).then(|| text(x(array), y, "middle", 11, format!("↓ {}", size(total))))
         };
         view! {
             {text(x(array), 16, "middle", 13, array.to_string())}
-            {copied(|own| own.uploaded, 36)}
+            {copied(|usage| usage.uploaded, 36)}
             <line x1=x(array) x2=x(array) y1=TOP - 8 y2=bottom stroke=FAINT stroke-dasharray="2 4" />
-            {copied(|own| own.downloaded, bottom + 16)}
+            {copied(|usage| usage.downloaded, bottom + 16)}
         }
     };
     let task = |(row, task): (usize, &Task)| {
-        let (y, joined) = (TOP + ROW * row + ROW / 2, task.name.split(" + ").count());
+        let y = TOP + ROW * row + ROW / 2;
+        let joined = task.name.split(" + ").count();
         let launches = format!("{} launch{}", task.launches, if task.launches == 1 { "" } else { "es" });
         let fused = if joined > 1 { format!(", {joined} fused") } else { String::new() };
-        let touch = |own: &Use| view! { <circle cx=x(&own.array) cy=y r="6" stroke=ACCENT stroke-width="2" fill=if own.writes { ACCENT } else { "Canvas" } /> };
+        let touch = |usage: &Use| view! { <circle cx=x(&usage.array) cy=y r="6" stroke=ACCENT stroke-width="2" fill=if usage.writes { ACCENT } else { "Canvas" } /> };
         view! {
-            <line x1=left x2=task.arrays.iter().map(|own| x(&own.array)).fold(left, usize::max) y1=y y2=y stroke=ACCENT />
+            <line x1=left x2=task.arrays.iter().map(|usage| x(&usage.array)).fold(left, usize::max) y1=y y2=y stroke=ACCENT />
             <rect x="1" y=y - 24 width=left - 1 height="48" rx="7" fill=ACCENT fill-opacity="0.1" stroke=ACCENT />
             {text(12, y - 4, "start", 13, task.name.clone())}
             {text(12, y + 14, "start", 11, format!("{} ms, {launches}{fused}", milliseconds(task.milliseconds)))}

@@ -35,10 +35,10 @@ fn examples(page: Page) -> AnyView {
     let option = move |key: String, title: String| {
         view! { <option value=key.clone() prop:selected=move || desk.origin.read().key() == key>{title}</option> }
     };
-    let own = move || {
+    let your_work = move || {
         let link = match desk.origin.get() {
-            own @ Origin::Link => Some((own.key().into(), "Shared link".into())),
-            own @ Origin::Model => Some((own.key().into(), desk.work.read_untracked().title.clone())),
+            origin @ Origin::Link => Some((origin.key().into(), "Shared link".into())),
+            origin @ Origin::Model => Some((origin.key().into(), desk.work.read_untracked().title.clone())),
             _ => None,
         };
         let options: Vec<_> =
@@ -50,7 +50,7 @@ fn examples(page: Page) -> AnyView {
             <label for="example">"Example"</label>
             <select id="example" on:change=move |event| _ = desk.open(&event_target_value(&event))>
                 <optgroup label="Gallery">{GALLERY.iter().map(|example| option(example.name.into(), example.title.into())).collect_view()}</optgroup>
-                {own}
+                {your_work}
             </select>
         </div>
     }
@@ -58,11 +58,12 @@ fn examples(page: Page) -> AnyView {
 }
 
 fn entries(page: Page) -> AnyView {
-    let entries =
-        part(move || page.compiler.compiled.read().as_ref().map(|own| own.entries.clone()).unwrap_or_default());
+    let entries = part(move || {
+        page.compiler.compiled.read().as_ref().map(|compiled| compiled.entries.clone()).unwrap_or_default()
+    });
     let option = move |name: String| {
         let label = name.clone();
-        view! { <option prop:selected=move || page.compiler.compiled.read().as_ref().is_some_and(|own| own.entry == name)>{label}</option> }
+        view! { <option prop:selected=move || page.compiler.compiled.read().as_ref().is_some_and(|compiled| compiled.entry == name)>{label}</option> }
     };
     view! {
         <div class="field" hidden=move || { entries.read().len() < 2 }>

@@ -83,21 +83,22 @@ fn tabs(page: Page, position: Memo<usize>) -> AnyView {
         page.tab.set(TABS[next].0);
         buttons[next].get_untracked().map(|button| button.focus());
     };
-    let button = move |(own, (tab, title))| {
+    let button = move |index: usize| {
+        let (tab, title) = TABS[index];
         view! {
             <button
                 role="tab"
-                node_ref=buttons[own]
+                node_ref=buttons[index]
                 aria-controls="panel"
-                aria-selected=move || (position.get() == own).to_string()
-                tabindex=move || if position.get() == own { 0 } else { -1 }
+                aria-selected=move || (position.get() == index).to_string()
+                tabindex=move || if position.get() == index { 0 } else { -1 }
                 on:click=move |_| page.tab.set(tab)
             >
                 {title}
             </button>
         }
     };
-    view! { <div role="tablist" aria-label="Views" on:keydown=on_key>{TABS.into_iter().enumerate().map(button).collect_view()}</div> }.into_any()
+    view! { <div role="tablist" aria-label="Views" on:keydown=on_key>{(0..TABS.len()).map(button).collect_view()}</div> }.into_any()
 }
 
 fn results(page: Page) -> AnyView {

@@ -5,11 +5,9 @@ use leptos::prelude::*;
 use squall::ops::SOURCES;
 
 pub fn view() -> AnyView {
-    let (host, listing, family) = (
-        NodeRef::<leptos::html::Div>::new(),
-        RwSignal::new_local(None::<Listing>),
-        RwSignal::new(SOURCES[0].0.to_owned()),
-    );
+    let host = NodeRef::<leptos::html::Div>::new();
+    let listing = RwSignal::new_local(None::<Listing>);
+    let family = RwSignal::new(SOURCES[0].0.to_owned());
     host.on_load(move |host| listing.set(Some(bridge::create_listing(&host, "Rust", callback(|_: usize| {})))));
     on_cleanup(move || _ = listing.try_get_untracked().flatten().map(|listing| listing.destroy()));
     Effect::new(move |_| {

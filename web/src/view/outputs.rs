@@ -44,8 +44,8 @@ pub fn view(page: Page) -> AnyView {
     // A new frame of the same shape is drawn in place, so the look chosen for it stays.
     let key = |output: &Arc<Output>| (output.name.clone(), describe(&output.array.0));
     let show = move |first: Arc<Output>| {
-        let own = key(&first);
-        output(page, &first, Signal::derive(move || outputs().into_iter().find(|output| key(output) == own)))
+        let shown_key = key(&first);
+        output(page, &first, Signal::derive(move || outputs().into_iter().find(|output| key(output) == shown_key)))
     };
     view! {
         <h2 hidden=move || results.read().is_none()>{heading}</h2>
@@ -64,7 +64,8 @@ fn number(value: f64, dtype: DType) -> String {
 }
 
 fn summary(output: &Output) -> AnyView {
-    let (tensor, dtype) = (&output.array.0, output.array.0.dtype());
+    let tensor = &output.array.0;
+    let dtype = output.array.0.dtype();
     let ends =
         output.range.into_iter().flat_map(|range| ["min", "max"].into_iter().zip(range.map(|end| number(end, dtype))));
     let not_finite = (output.not_finite > 0).then(|| ("NaN or infinite", grouped(output.not_finite)));
@@ -80,7 +81,8 @@ fn summary(output: &Output) -> AnyView {
 }
 
 fn output(page: Page, first: &Output, shown: Shown) -> AnyView {
-    let (name, tensor) = (first.name.clone(), &first.array.0);
+    let name = first.name.clone();
+    let tensor = &first.array.0;
     let channels = first.picture.as_ref().map(|picture| picture.channels);
     let looks = [
         (Look::Table, "Table", true),
@@ -95,23 +97,26 @@ fn output(page: Page, first: &Output, shown: Shown) -> AnyView {
         Some(_) => Look::Image,
         None => Look::Table,
     });
-    let choice = move |(own, title, _)| view! { <button aria-pressed=move || (look.get() == own).to_string() on:click=move |_| look.set(own)>{title}</button> };
+    let choice = move |(offered, title, _)| view! { <button aria-pressed=move || (look.get() == offered).to_string() on:click=move |_| look.set(offered)>{title}</button> };
     let endings =
         [("npy", true), ("csv", tensor.shape().len() < 3), ("png", channels.is_some() && tensor.shape().len() > 1)];
     let download = move |(ending, _)| {
         let save = move |_| {
-            _ = shown.get_untracked().map(|own| page.data.download(format!("{}.{ending}", own.name), own.array.clone()))
+            _ = shown
+                .get_untracked()
+                .map(|output| page.data.download(format!("{}.{ending}", output.name), output.array.clone()))
         };
         view! { <button class="link" aria-label=format!("Download .{ending}") on:click=save>{format!("↓ .{ending}")}</button> }
     };
     let label = name.clone();
     let body = move || {
-        let (look, label) = (look.get(), label.clone());
+        let look = look.get();
+        let label = label.clone();
         untrack(|| match look {
             Look::Table => table::view(shown),
-            Look::Line => plot::view(format!("Line plot of {label}"), move || shown.get().map(|own| line(&own))),
+            Look::Line => plot::view(format!("Line plot of {label}"), move || shown.get().map(|output| line(&output))),
             Look::Histogram => {
-                plot::view(format!("Histogram of {label}"), move || shown.get().map(|own| histogram(&own)))
+                plot::view(format!("Histogram of {label}"), move || shown.get().map(|output| histogram(&output)))
             }
             Look::HeatMap | Look::Image => picture(label, shown, look == Look::HeatMap),
         })
@@ -128,7 +133,7 @@ fn output(page: Page, first: &Output, shown: Shown) -> AnyView {
     view! {
         <section class="tensor" aria-label=name.clone()>
             <h3><code>{name.clone()}</code>" "<span class="type">{describe(tensor)}</span></h3>
-            <dl>{move || shown.get().map(|own| summary(&own))}</dl>
+            <dl>{move || shown.get().map(|output| summary(&output))}</dl>
             {details}
         </section>
     }
@@ -186,8 +191,8 @@ fn picture(name: String, shown: Shown, is_heat_map: bool) -> AnyView {
     let ramp = format!("linear-gradient(to right, {})", if is_heat_map { &colours } else { "black, white" });
     let caption = move || {
         let output = shown.get()?;
-        let (picture, [low, high]) =
-            (output.picture.as_ref()?, output.range?.map(|end| number(end, output.array.0.dtype())));
+        let picture = output.picture.as_ref()?;
+        let [low, high] = output.range?.map(|end| number(end, output.array.0.dtype()));
         let scale = (picture.channels == 1).then(|| view! { {low}<i style:background=ramp.clone()></i>{high} });
         Some(view! { {scale}{(picture.step > 1).then(|| format!(" (one row and column in {})", picture.step))} })
     };

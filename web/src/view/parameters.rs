@@ -11,14 +11,15 @@ use web_sys::{File, HtmlInputElement};
 pub fn view(page: Page) -> AnyView {
     let parameters = page.compiler.parameters;
     let on_drop = move |file: File, aimed_at: Option<String>| {
-        let is_meant = |own: &Parameter| aimed_at.as_ref().map_or(own.is_array(), |name| *name == own.name);
+        let is_meant =
+            |parameter: &Parameter| aimed_at.as_ref().map_or(parameter.is_array(), |name| *name == parameter.name);
         page.data.take(parameters.get_untracked().into_iter().find(is_meant), file);
     };
     bridge::on_file_drop(Closure::<dyn Fn(File, Option<String>)>::new(on_drop).into_js_value());
     view! {
         <details class="parameters" open hidden=move || parameters.read().is_empty()>
             <summary>"Parameters"<span class="hint">"Drop an .npy, a CSV or an image on an array, or an .onnx model."</span></summary>
-            <div class="rows"><For each=move || parameters.get() key=Parameter::clone children=move |own| row(page, own) /></div>
+            <div class="rows"><For each=move || parameters.get() key=Parameter::clone children=move |parameter| row(page, parameter) /></div>
         </details>
     }
     .into_any()
@@ -26,7 +27,8 @@ pub fn view(page: Page) -> AnyView {
 
 fn row(page: Page, parameter: Parameter) -> AnyView {
     let Parameter { name, type_name, .. } = parameter.clone();
-    let (is_array, parameter) = (parameter.is_array(), StoredValue::new(parameter));
+    let is_array = parameter.is_array();
+    let parameter = StoredValue::new(parameter);
     let has_file = part(move || page.data.uploads.read().contains_key(&parameter.read_value().name));
     let choose = move |event| {
         let input: HtmlInputElement = event_target(&event);
@@ -51,16 +53,15 @@ fn row(page: Page, parameter: Parameter) -> AnyView {
 
 fn value(page: Page, parameter: StoredValue<Parameter>) -> AnyView {
     let Parameter { name, type_name, default, .. } = parameter.get_value();
-    let (id, usual) = (format!("parameter-{name}"), default.unwrap_or_default());
+    let id = format!("parameter-{name}");
+    let usual = default.unwrap_or_default();
     let usual_text = move || parameter.get_value().default.unwrap_or_default();
     let text = part(move || {
         page.desk.work.read().inputs.get(&parameter.read_value().name).cloned().unwrap_or_else(usual_text)
     });
     let set = move |new: String| {
-        let (name, new) = (
-            parameter.get_value().name,
-            Some(new.trim().to_owned()).filter(|new| !new.is_empty() && *new != usual_text()),
-        );
+        let name = parameter.get_value().name;
+        let new = Some(new.trim().to_owned()).filter(|new| !new.is_empty() && *new != usual_text());
         if page.desk.work.read_untracked().inputs.get(&name) != new.as_ref() {
             page.desk.edit(|work| {
                 work.inputs.remove(&name);
@@ -75,7 +76,8 @@ fn value(page: Page, parameter: StoredValue<Parameter>) -> AnyView {
     }
     let number = |text: &str| text.replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite());
     let slider = number(&usual).map(|usual| {
-        let (is_float, reach) = (type_name.starts_with('f'), if usual == 0.0 { 1.0 } else { 2.0 * usual });
+        let is_float = type_name.starts_with('f');
+        let reach = if usual == 0.0 { 1.0 } else { 2.0 * usual };
         let step = if is_float { (reach.abs() / 200.0).to_string() } else { "1".into() };
         view! {
             <input
@@ -98,7 +100,8 @@ fn value(page: Page, parameter: StoredValue<Parameter>) -> AnyView {
 }
 
 fn upload(page: Page, name: String) -> AnyView {
-    let (id, name) = (format!("parameter-{name}"), StoredValue::new(name));
+    let id = format!("parameter-{name}");
+    let name = StoredValue::new(name);
     let upload = move || page.data.uploads.read().get(&*name.read_value()).cloned();
     let about = move || {
         upload().map(|upload| match upload.array {

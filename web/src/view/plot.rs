@@ -31,7 +31,8 @@ pub struct Series {
 }
 
 pub fn view(label: String, figure: impl Fn() -> Option<Figure> + 'static) -> AnyView {
-    let (host, plot) = (NodeRef::<leptos::html::Div>::new(), RwSignal::new_local(None::<Plot>));
+    let host = NodeRef::<leptos::html::Div>::new();
+    let plot = RwSignal::new_local(None::<Plot>);
     host.on_load(move |host| plot.set(Some(bridge::create_plot(&host))));
     on_cleanup(move || _ = plot.try_get_untracked().flatten().map(|plot| plot.destroy()));
     Effect::new(move |_| plot.get().zip(figure()).map(|(plot, figure)| plot.draw(&json(&figure))));

@@ -11,7 +11,8 @@ pub fn problems(page: Page, problems: Vec<Problem>) -> AnyView {
         let link = problem.place.clone().map(|place| {
             view! { <button class="link" on:click=move |_| page.with_editor(|editor| editor.reveal(place.start))>"Go to line"</button> }
         });
-        let (is_warning, rendered) = (problem.is_warning, problem.rendered.clone());
+        let is_warning = problem.is_warning;
+        let rendered = problem.rendered.clone();
         let fix = problem.fix.clone().map(|Fix { title, place, replacement }| {
             let apply = move |_| {
                 // Its place is right only in the text that was analysed.

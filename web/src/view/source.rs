@@ -6,7 +6,8 @@ use crate::state::{Origin, Page, Tab};
 use leptos::prelude::*;
 
 pub fn view(page: Page) -> AnyView {
-    let (Page { desk, compiler, editor, .. }, host) = (page, NodeRef::<leptos::html::Div>::new());
+    let Page { desk, compiler, editor, .. } = page;
+    let host = NodeRef::<leptos::html::Div>::new();
     host.on_load(move |host| {
         let on_change = callback(move |text: String| {
             // The compiler starts at once, and works while the text is saved and drawn.

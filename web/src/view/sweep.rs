@@ -12,10 +12,9 @@ use squall_runner::job::Offer;
 use squall_runner::report;
 
 pub fn view(page: Page) -> AnyView {
-    let (runs, invitation) = (
-        page.runs,
-        "A sweep times each ticked device at doubling sizes, copies included, to find where a GPU starts to pay.",
-    );
+    let runs = page.runs;
+    let invitation =
+        "A sweep times each ticked device at doubling sizes, copies included, to find where a GPU starts to pay.";
     let has_points = part(move || !runs.points.read().is_empty());
     let export = move |_| {
         let points = runs.points.read_untracked();
@@ -57,11 +56,13 @@ fn form(page: Page) -> AnyView {
         };
         let sizes = RwSignal::new(first);
         let choose = move |event| {
-            if let Some(own) = candidates.read_untracked().iter().find(|own| own.name == event_target_value(&event)) {
-                sizes.set(usual_sizes(own))
+            if let Some(parameter) =
+                candidates.read_untracked().iter().find(|parameter| parameter.name == event_target_value(&event))
+            {
+                sizes.set(usual_sizes(parameter))
             }
         };
-        let option = |own: Parameter| view! { <option value=own.name.clone()>{format!("{}{}", own.name, if own.is_array() { ".len()" } else { "" })}</option> };
+        let option = |parameter: Parameter| view! { <option value=parameter.name.clone()>{format!("{}{}", parameter.name, if parameter.is_array() { ".len()" } else { "" })}</option> };
         let number = |event| event_target::<web_sys::HtmlInputElement>(&event).value_as_number() as usize;
         let start = move |event: leptos::ev::SubmitEvent| {
             event.prevent_default();

@@ -19,11 +19,14 @@ fn index(tensor: &Tensor, row: usize) -> String {
 }
 
 pub fn view(shown: Shown) -> AnyView {
-    let Some((width, count)) = shown.get().map(|own| (columns(&own.array.0), own.array.0.len())) else {
+    let Some((width, count)) = shown.get().map(|output| (columns(&output.array.0), output.array.0.len())) else {
         return ().into_any();
     };
-    let (rows, first, host) = (count / width, RwSignal::new(0), NodeRef::<leptos::html::Div>::new());
-    let (in_sight, out_of_sight) = (rows.min(ROWS_IN_SIGHT), rows.saturating_sub(ROWS_IN_SIGHT));
+    let rows = count / width;
+    let first = RwSignal::new(0);
+    let host = NodeRef::<leptos::html::Div>::new();
+    let in_sight = rows.min(ROWS_IN_SIGHT);
+    let out_of_sight = rows.saturating_sub(ROWS_IN_SIGHT);
     let reach = out_of_sight.saturating_mul(ROW_HEIGHT).min(LONGEST_SCROLL);
     let top_of = move |row: usize| (row as f64 / out_of_sight as f64 * reach as f64).round() as i32;
     let on_scroll = move |_| {

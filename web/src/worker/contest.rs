@@ -13,15 +13,20 @@ const SLOW_MILLISECONDS: f64 = 250.0;
 
 /// The results of the first device to finish, which the others must match.
 #[derive(Default)]
-struct Standard(Option<(Offer, Vec<(String, Array)>)>);
+struct Standard(Option<Finished>);
+
+struct Finished {
+    device: Offer,
+    results: Vec<(String, Array)>,
+}
 
 impl Standard {
     fn judge(&mut self, device: &Offer, found: Vec<(String, Array)>) -> Option<Agreement> {
-        let Some((first, expected)) = &self.0 else {
-            self.0 = Some((device.clone(), found));
+        let Some(first) = &self.0 else {
+            self.0 = Some(Finished { device: device.clone(), results: found });
             return None;
         };
-        Some(agreement(first, expected, &found))
+        Some(agreement(&first.device, &first.results, &found))
     }
 }
 
@@ -30,7 +35,8 @@ pub async fn run(Contest { job, devices, token }: Contest, send: Send<'_>) {
     for mut device in devices {
         send(Reply::Status(format!("Running on {}…", device.label)));
         let mut measured = devices::measure(&job, &mut device, token.as_deref()).await;
-        let (found, prints) = (take(&mut measured.results), take(&mut measured.prints));
+        let found = take(&mut measured.results);
+        let prints = take(&mut measured.prints);
         if standard.0.is_none() && (measured.failure.is_none() || !prints.is_empty()) {
             send(results(&device.label, found.clone(), prints));
         }

@@ -21,7 +21,9 @@ thread_local!(static ANALYSER: RefCell<Analyser> = RefCell::default());
 pub async fn work(request: Vec<u8>, reply: Function) {
     let send = &|message: Reply| _ = reply.call1(&JsValue::NULL, &Uint8Array::from(&encode(&message)[..]));
     match decode(&request).expect("both ends are one module") {
-        Request::Analyse(question) => send(Reply::Analysis(ANALYSER.with_borrow_mut(|own| own.answer(&question)))),
+        Request::Analyse(question) => {
+            send(Reply::Analysis(ANALYSER.with_borrow_mut(|analyser| analyser.answer(&question))))
+        }
         Request::Notes => send(Reply::Notes(ANALYSER.with_borrow(Analyser::notes))),
         Request::Rehearse(question) => {
             Analyser::default().answer(&question);
@@ -37,7 +39,7 @@ pub async fn work(request: Vec<u8>, reply: Function) {
 }
 
 fn glossary() -> String {
-    let terms = squall::internal::glossary::terms().into_iter().map(|term| {
+    let terms = squall::glossary().into_iter().map(|term| {
         serde_json::json!({"name": term.name, "signature": term.signature, "doc": term.doc, "is_member": term.is_member})
     });
     terms.collect::<serde_json::Value>().to_string()

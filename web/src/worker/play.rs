@@ -2,7 +2,7 @@
 
 use super::{Send, devices, results};
 use crate::protocol::Reply;
-use squall::{Call, Error, ExecutionPlan};
+use squall::{Call, Error, ExecutionPlan, Slot, Tensor};
 use squall_runner::job::{Job, Offer};
 use squall_runner::problem::{Problem, Remark};
 use squall_runner::wire::Array;
@@ -15,12 +15,27 @@ struct Playing {
     call: Call,
 }
 
+/// An array that each execution takes over from the one before.
+struct Carried {
+    slot: Slot,
+    tensor: Tensor,
+}
+
+impl Carried {
+    fn has_room_for(&self, other: &Carried) -> bool {
+        self.tensor.dtype() == other.tensor.dtype() && self.tensor.shape() == other.tensor.shape()
+    }
+}
+
 thread_local!(static PLAYING: RefCell<Option<Playing>> = RefCell::default());
 
 pub async fn frame(change: Option<(Job, Offer)>, afresh: bool, send: Send<'_>) {
     let earlier = PLAYING.take().filter(|_| !afresh);
-    let source =
-        change.as_ref().map(|(job, _)| job).or(earlier.as_ref().map(|own| &own.job)).map(|job| job.source.clone());
+    let source = change
+        .as_ref()
+        .map(|(job, _)| job)
+        .or(earlier.as_ref().map(|playing| &playing.job))
+        .map(|job| job.source.clone());
     let outcome = async {
         let mut playing = match (change, earlier) {
             (Some((job, device)), earlier) => Playing::start(job, device, earlier).await?,
@@ -42,12 +57,14 @@ impl Playing {
         let (mut plan, call) = job.plan(&devices::open(&device.name).await?)?;
         let state = |plan: &ExecutionPlan, call: &Call| {
             let arrays = call.outputs.iter().filter(|(name, _)| name.split('.').next() != Some("return"));
-            arrays.map(|(_, slot)| Ok((*slot, plan.get(*slot)?.clone()))).collect::<Result<Vec<_>, Error>>()
+            arrays
+                .map(|(_, slot)| Ok(Carried { slot: *slot, tensor: plan.get(*slot)?.clone() }))
+                .collect::<Result<Vec<_>, Error>>()
         };
-        let (new, old) = (state(&plan, &call)?, earlier.map_or(Ok(Vec::new()), |old| state(&old.plan, &old.call))?);
-        let fits = new.iter().zip(&old).all(|((_, a), (_, b))| (a.dtype(), a.shape()) == (b.dtype(), b.shape()));
-        if fits && new.len() == old.len() {
-            new.into_iter().zip(old).try_for_each(|((slot, _), (_, tensor))| plan.set(slot, tensor))?;
+        let new = state(&plan, &call)?;
+        let old = earlier.map_or(Ok(Vec::new()), |old| state(&old.plan, &old.call))?;
+        if new.len() == old.len() && new.iter().zip(&old).all(|(new, old)| new.has_room_for(old)) {
+            new.into_iter().zip(old).try_for_each(|(new, old)| plan.set(new.slot, old.tensor))?;
         }
         Ok(Self { job, device, plan, call })
     }

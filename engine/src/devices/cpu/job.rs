@@ -1,6 +1,6 @@
-//! One launch on the CPU, whatever runs its boxes.
+//! One launch on the CPU, whatever runs its chunks.
 
-use super::boxes::Boxes;
+use super::chunks::Chunks;
 use crate::devices::backend::{Failure, Launch};
 use squall_compiler::back::cpu::{Compiled, Frame, Partial};
 use squall_compiler::ir::{Calc, Level, Type};
@@ -17,7 +17,7 @@ pub struct Job<'j> {
     pub compiled: &'j Compiled,
     /// The start of every frame.
     pub slots: Vec<u64>,
-    pub boxes: Boxes,
+    pub chunks: Chunks,
     sites: &'j Sites,
 }
 
@@ -33,13 +33,15 @@ impl<'j> Job<'j> {
         let mut slots = [launch.args, &[launch.number.into()]].concat();
         slots.resize(compiled.frame.args as usize, 0);
         slots.extend(compiled.frame.buffers.iter().copied().flat_map(locate));
-        Self { compiled, slots, boxes: Boxes::new(launch.extents, compiled, *level), sites }
+        Self { compiled, slots, chunks: Chunks::new(launch.extents, compiled, *level), sites }
     }
 
-    /// Joins the totals of the two halves of a range of boxes. Halving makes the tree's shape independent of threads.
+    /// Joins the totals of the two halves of a range of chunks. Halving makes the tree's shape independent of threads.
     pub fn combine(&self, mut totals: Vec<u64>, second: Vec<u64>) -> Vec<u64> {
-        for ((total, other), partial) in totals.iter_mut().zip(second).zip(&self.compiled.reductions) {
-            *total = partial.calc.evaluate(partial.ty, partial.ty, [*total, other, 0]);
+        // A half that was skipped after a fault has no totals.
+        for index in 0..totals.len().min(second.len()) {
+            let partial = &self.compiled.reductions[index];
+            totals[index] = partial.calc.evaluate(partial.ty, partial.ty, [totals[index], second[index], 0]);
         }
         totals
     }

@@ -2,11 +2,15 @@
 
 mod races;
 
-use super::backend::{Backend, Failure, Launch, LocalFuture, STEPS_BETWEEN_PAUSES, Session, ready, stopped};
+use super::backend::{Backend, Code, Failure, Launch, LocalFuture, Session, ready};
+use super::code_table::CodeTable;
 use super::host_memory::{Buffers, InProcess, Runner};
-use crate::{Device, DeviceInfo, Error};
+use super::interpreting::{STEPS_BETWEEN_PAUSES, fault_of};
+use crate::devices::{Device, DeviceInfo};
+use crate::error::Error;
 use races::{Access, Races};
 use squall_compiler::ir::*;
+use squall_compiler::target::Target;
 use squall_compiler::{Buffer, Kernel, Program, Sites, status};
 use std::sync::Arc;
 
@@ -22,32 +26,45 @@ impl Backend for Reference {
         &self.0
     }
 
+    fn target(&self) -> Target {
+        Target::Interpreter
+    }
+
     fn session(&self, program: &Arc<Program>) -> Result<Box<dyn Session>, Error> {
-        let runner = Checker { program: program.clone(), kernels: Vec::new() };
+        let runner = Checker { program: program.clone(), kernels: CodeTable::default() };
         Ok(Box::new(InProcess(runner)))
     }
 }
 
 struct Checker {
     program: Arc<Program>,
-    kernels: Vec<Kernel>,
+    kernels: CodeTable<Kernel>,
 }
 
 impl Runner for Checker {
-    const IS_CHECKER: bool = true;
-
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, usize> {
-        self.kernels.push(kernel.clone());
-        ready(Ok(self.kernels.len() - 1))
+        ready(Ok(self.kernels.insert(kernel.clone())))
+    }
+
+    fn release(&mut self, code: Code) {
+        self.kernels.remove(code);
     }
 
     fn run(&mut self, launch: &Launch, buffers: &mut Buffers) -> Result<(), Failure> {
-        let (function, sites) = (&self.kernels[launch.code.index].function, &self.program.sites);
+        let function = &self.kernels[launch.code].function;
         let shared = function
             .memories()
             .map(|(_, info)| vec![0; if info.space == Space::Workgroup { info.bytes as usize } else { 0 }]);
-        let (interpreter, races) = (Interpreter::new(function, launch.args, launch.strictness), Races::new(function));
-        Run { function, sites, interpreter, buffers, shared: shared.collect(), races, trees: Vec::new() }.finish(launch)
+        let run = Run {
+            function,
+            sites: &self.program.sites,
+            interpreter: Interpreter::new(function, launch.args, launch.strictness),
+            buffers,
+            shared: shared.collect(),
+            races: Races::new(function),
+            trees: Vec::new(),
+        };
+        run.finish(launch)
     }
 }
 
@@ -62,9 +79,17 @@ struct Run<'r, 'b> {
     trees: Vec<Tree>,
 }
 
+/// An element of an array.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    memory: Memory,
+    ty: Type,
+    index: u64,
+}
+
 /// A reduction in progress, as a binary counter: level `k` holds the total of 2ᵏ values, or nothing.
 struct Tree {
-    element: (Memory, Type, u64),
+    place: Place,
     calc: Calc,
     levels: Vec<Option<u64>>,
 }
@@ -80,7 +105,7 @@ impl Run<'_, '_> {
                 Event::Request(inst) => self.request(inst, launch.number)?,
                 Event::Paused => self.interpreter.steps = launch.check_cancelled().map(|()| STEPS_BETWEEN_PAUSES)?,
                 event => {
-                    let mut fault = stopped(&event, self.function, &self.interpreter, self.sites);
+                    let mut fault = fault_of(&event, self.function, &self.interpreter, self.sites);
                     if let Some(iteration) =
                         self.races.current(self.sites).filter(|_| !matches!(event, Event::FailedCheck(_)))
                     {
@@ -113,7 +138,7 @@ impl Run<'_, '_> {
         let old = ty.read(self.bytes(memory), index as usize).unwrap_or(0);
         let (access, new) = match inst.op {
             Op::Reduce(.., calc) => {
-                self.reduce((memory, ty, index), calc, operand);
+                self.reduce(Place { memory, ty, index }, calc, operand);
                 return Ok(());
             }
             Op::Store(..) => (Access::Write, operand),
@@ -123,7 +148,7 @@ impl Run<'_, '_> {
             Op::Atomic(.., Atomic::Update(calc)) => (Access::AtomicWrite, calc.evaluate(ty, ty, [old, operand, 0])),
             _ => (Access::Read, old),
         };
-        if let Err(race) = self.races.touch(memory, index * u64::from(ty.size()), access, inst.span, [old, new]) {
+        if let Err(race) = self.races.touch(memory, index * u64::from(ty.size()), access, inst.span, old != new) {
             return Err(self.races.describe(&race, &self.function.memory(memory).name, self.sites).into());
         }
         ty.write(self.bytes(memory), index as usize, new);
@@ -131,14 +156,14 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    fn reduce(&mut self, element: (Memory, Type, u64), calc: Calc, mut value: u64) {
-        let position = self.trees.iter().position(|tree| tree.element == element).unwrap_or_else(|| {
-            self.trees.push(Tree { element, calc, levels: vec![None; 64] });
+    fn reduce(&mut self, place: Place, calc: Calc, mut value: u64) {
+        let position = self.trees.iter().position(|tree| tree.place == place).unwrap_or_else(|| {
+            self.trees.push(Tree { place, calc, levels: vec![None; 64] });
             self.trees.len() - 1
         });
         for level in &mut self.trees[position].levels {
             match level.take() {
-                Some(earlier) => value = calc.evaluate(element.1, element.1, [earlier, value, 0]),
+                Some(earlier) => value = calc.evaluate(place.ty, place.ty, [earlier, value, 0]),
                 None => return *level = Some(value),
             }
         }
@@ -148,8 +173,10 @@ impl Run<'_, '_> {
     fn join(&mut self, inst: &Inst) {
         self.races.end(inst);
         let is_inner = matches!(inst.op, Op::Parallel(Level::Lanes, _));
-        let ends = |tree: &mut Tree| (self.function.memory(tree.element.0).space == Space::Workgroup) == is_inner;
-        for Tree { element: (memory, ty, index), calc, levels } in self.trees.extract_if(.., ends).collect::<Vec<_>>() {
+        let ends = |tree: &mut Tree| (self.function.memory(tree.place.memory).space == Space::Workgroup) == is_inner;
+        for Tree { place: Place { memory, ty, index }, calc, levels } in
+            self.trees.extract_if(.., ends).collect::<Vec<_>>()
+        {
             let bytes = self.bytes(memory);
             let totals = levels.into_iter().flatten().chain(ty.read(bytes, index as usize));
             let total = totals.reduce(|later, earlier| calc.evaluate(ty, ty, [earlier, later, 0]));

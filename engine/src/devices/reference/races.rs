@@ -15,8 +15,29 @@ pub enum Access {
 
 use Access::*;
 
-/// Who touched an element: the number of an iteration, from 1, and a place in the source by its number.
-type Toucher = (u32, u32);
+/// Who touched an element.
+#[derive(Clone, Copy, Default)]
+struct Toucher {
+    /// Counting from 1.
+    iteration: u32,
+    /// An index into `Races::spans`.
+    place: u32,
+}
+
+/// What the user calls an iteration.
+struct Name {
+    site: u32,
+    /// Where its values start in `Tracker::values`.
+    start: usize,
+}
+
+/// A memory that the kernel writes.
+#[derive(Clone, Copy)]
+struct Watched {
+    /// The size of its smallest access.
+    grain: u64,
+    is_workgroup_memory: bool,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Shadow {
@@ -32,22 +53,25 @@ struct Tracker {
     is_running: bool,
     /// The first iteration that counts; earlier ones belong to an earlier loop.
     since: u32,
-    /// For each iteration, its site and where its values start in `values`.
-    names: Vec<(u32, usize)>,
+    /// For each iteration.
+    names: Vec<Name>,
     values: Vec<u64>,
     shadows: Vec<Vec<Shadow>>,
 }
 
 pub struct Race {
     level: usize,
-    earlier: (Access, Toucher),
-    later: (Access, Span),
+    earlier_access: Access,
+    earlier: Toucher,
+    later_access: Access,
+    later: Span,
 }
 
 pub struct Races {
+    /// By level: the grid's, then that of a `lanes` loop.
     trackers: [Tracker; 2],
-    /// For each memory that is written, the size of its smallest access, and whether a workgroup owns it.
-    watched: Vec<Option<(u64, bool)>>,
+    /// By memory.
+    watched: Vec<Option<Watched>>,
     spans: Vec<Span>,
 }
 
@@ -57,12 +81,13 @@ fn level(inst: &Inst) -> usize {
 
 impl Races {
     pub fn new(function: &Function) -> Self {
-        let (written, mut watched) = (function.body.written(), vec![None; function.memories().count()]);
+        let written = function.body.written();
+        let mut watched = vec![None; function.memories().count()];
         function.body.walk(&mut |inst| {
             if let Some((memory, ty)) = inst.op.access().filter(|(memory, _)| written.contains(memory)) {
-                let (grain, _) =
-                    watched[memory.index()].get_or_insert((8, function.memory(memory).space == Space::Workgroup));
-                *grain = u64::from(ty.size()).min(*grain);
+                let is_workgroup_memory = function.memory(memory).space == Space::Workgroup;
+                let entry = watched[memory.index()].get_or_insert(Watched { grain: 8, is_workgroup_memory });
+                entry.grain = entry.grain.min(ty.size().into());
             }
         });
         let tracker = || Tracker { shadows: vec![Vec::new(); watched.len()], ..Tracker::default() };
@@ -72,9 +97,10 @@ impl Races {
     pub fn begin(&mut self, parallel: &Inst) {
         let tracker = &mut self.trackers[level(parallel)];
         if !tracker.is_running {
-            (tracker.is_running, tracker.since) = (true, tracker.names.len() as u32 + 1);
+            tracker.is_running = true;
+            tracker.since = tracker.names.len() as u32 + 1;
         }
-        tracker.names.push((u32::MAX, tracker.values.len()));
+        tracker.names.push(Name { site: u32::MAX, start: tracker.values.len() });
     }
 
     pub fn end(&mut self, parallel: &Inst) {
@@ -84,10 +110,10 @@ impl Races {
     /// Gives the innermost running iteration the user's name for it.
     pub fn name(&mut self, site: u32, values: &[u64]) {
         if let Some(tracker) = self.trackers.iter_mut().rfind(|tracker| tracker.is_running)
-            && let Some((own, start)) = tracker.names.last_mut()
+            && let Some(name) = tracker.names.last_mut()
         {
-            *own = site;
-            tracker.values.truncate(*start);
+            name.site = site;
+            tracker.values.truncate(name.start);
             tracker.values.extend(values);
         }
     }
@@ -100,29 +126,31 @@ impl Races {
             .find_map(|tracker| tracker.label(tracker.names.len() as u32, sites))
     }
 
-    /// `values` are the element's before and after.
+    /// `is_changing` is whether the access leaves another value in the element.
     pub fn touch(
         &mut self,
         memory: Memory,
         offset: u64,
         access: Access,
         span: Span,
-        values: [u64; 2],
+        is_changing: bool,
     ) -> Result<(), Race> {
-        let Some((grain, of_workgroup)) = self.watched[memory.index()] else { return Ok(()) };
+        let Some(watched) = self.watched[memory.index()] else { return Ok(()) };
         let place = self.spans.iter().position(|known| *known == span).unwrap_or_else(|| {
             self.spans.push(span);
             self.spans.len() - 1
         });
-        for (level, tracker) in
-            self.trackers.iter_mut().enumerate().skip(of_workgroup.into()).filter(|(_, tracker)| tracker.is_running)
-        {
-            let (shadows, index) = (&mut tracker.shadows[memory.index()], (offset / grain) as usize);
+        let index = (offset / watched.grain) as usize;
+        // Workgroups do not share their memory, so only lanes can race on it.
+        let trackers = self.trackers.iter_mut().enumerate().skip(watched.is_workgroup_memory.into());
+        for (level, tracker) in trackers.filter(|(_, tracker)| tracker.is_running) {
+            let now = tracker.names.len() as u32;
+            let shadows = &mut tracker.shadows[memory.index()];
             shadows.resize(shadows.len().max(index + 1), Shadow::default());
-            let (shadow, now, since) = (&mut shadows[index], tracker.names.len() as u32, tracker.since);
+            let shadow = &mut shadows[index];
             if access == Write {
-                shadow.has_varied =
-                    shadow.first[Write as usize].0 >= since && (shadow.has_varied || values[0] != values[1]);
+                let was_written = shadow.first[Write as usize].iteration >= tracker.since;
+                shadow.has_varied = was_written && (shadow.has_varied || is_changing);
             }
             let conflicts: &[Access] = match access {
                 Read => &[Write, AtomicWrite],
@@ -131,32 +159,34 @@ impl Races {
                 AtomicRead => &[Write],
                 AtomicWrite => &[Write, Read],
             };
-            if let Some(kind) = conflicts.iter().find(|kind| (since..now).contains(&shadow.first[**kind as usize].0)) {
-                return Err(Race { level, earlier: (*kind, shadow.first[*kind as usize]), later: (access, span) });
+            for &earlier_access in conflicts {
+                let earlier = shadow.first[earlier_access as usize];
+                if (tracker.since..now).contains(&earlier.iteration) {
+                    return Err(Race { level, earlier_access, earlier, later_access: access, later: span });
+                }
             }
-            if shadow.first[access as usize].0 < since {
-                shadow.first[access as usize] = (now, place as u32);
+            if shadow.first[access as usize].iteration < tracker.since {
+                shadow.first[access as usize] = Toucher { iteration: now, place: place as u32 };
             }
         }
         Ok(())
     }
 
     pub fn describe(&self, race: &Race, array: &str, sites: &Sites) -> Diagnostic {
-        let (tracker, (earlier, (iteration, place)), (later, span)) =
-            (&self.trackers[race.level], race.earlier, race.later);
         let verb = |access| ["reads", "writes", "atomically reads", "atomically updates"][access as usize];
-        let first = format!("the iteration {} {}", tracker.label(iteration, sites).unwrap_or_default(), verb(earlier));
-        let second = format!("the iteration {} {}", self.current(sites).unwrap_or_default(), verb(later));
-        Diagnostic::fault(span, format!("a race on `{array}`: {first} an element that {second}"))
-            .label(self.spans[place as usize], format!("{first} it here"))
-            .label(span, format!("{second} it here"))
+        let earlier_name = self.trackers[race.level].label(race.earlier.iteration, sites).unwrap_or_default();
+        let first = format!("the iteration {earlier_name} {}", verb(race.earlier_access));
+        let second = format!("the iteration {} {}", self.current(sites).unwrap_or_default(), verb(race.later_access));
+        Diagnostic::fault(race.later, format!("a race on `{array}`: {first} an element that {second}"))
+            .label(self.spans[race.earlier.place as usize], format!("{first} it here"))
+            .label(race.later, format!("{second} it here"))
             .help("give each iteration its own element, write to a second array, or use `atomic_add` and its kin")
     }
 }
 
 impl Tracker {
     fn label(&self, iteration: u32, sites: &Sites) -> Option<String> {
-        let (site, start) = self.names.get(iteration.checked_sub(1)? as usize)?;
+        let Name { site, start } = self.names.get(iteration.checked_sub(1)? as usize)?;
         Some(sites.get(*site)?.text(&self.values[*start..]))
     }
 }

@@ -4,9 +4,11 @@ mod pipeline;
 mod session;
 
 use super::backend::{Backend, Failure, Session};
-use crate::{Device, DeviceInfo, Error};
+use super::registry::name_of;
+use crate::devices::{Device, DeviceInfo};
+use crate::error::Error;
 use squall_compiler::Program;
-use squall_compiler::target::GpuTarget;
+use squall_compiler::target::{GpuTarget, Target};
 use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::Features;
 
@@ -18,14 +20,45 @@ struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
     target: GpuTarget,
-    /// What has gone wrong since anyone last asked, and whether the device is lost for good.
-    trouble: Arc<Mutex<Option<(String, bool)>>>,
+    /// What has gone wrong since anyone last asked.
+    trouble: Arc<Mutex<Option<Trouble>>>,
+}
+
+#[derive(Clone)]
+struct Trouble {
+    message: String,
+    /// Whether the device is lost for good.
+    is_lost: bool,
+}
+
+/// Keeps the device's first error, unless it is lost afterwards.
+fn watch_for_trouble(device: &wgpu::Device) -> Arc<Mutex<Option<Trouble>>> {
+    let trouble: Arc<Mutex<Option<Trouble>>> = Arc::default();
+    let note = |is_lost: bool| {
+        let trouble = trouble.clone();
+        move |message: String| {
+            let mut trouble = trouble.lock().unwrap_or_else(PoisonError::into_inner);
+            if is_lost || trouble.is_none() {
+                *trouble = Some(Trouble { message, is_lost });
+            }
+        }
+    };
+    let note_error = note(false);
+    device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+        note_error(if let wgpu::Error::OutOfMemory { .. } = error { NO_MEMORY.into() } else { error.to_string() })
+    }));
+    let note_loss = note(true);
+    device.set_device_lost_callback(move |_, message| {
+        note_loss(format!("the device was lost, and must be opened again: {message}"))
+    });
+    trouble
 }
 
 /// `baseline` asks for a browser's default limits and no optional feature.
 pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
     let adapter = adapter(number).await?;
-    let (about, wide) = (adapter.get_info(), Features::SHADER_F64 | Features::SHADER_INT64);
+    let about = adapter.get_info();
+    let wide = Features::SHADER_F64 | Features::SHADER_INT64;
     let optional = [
         ("f64", wide),
         ("64-bit atomics", wide | Features::SHADER_INT64_ATOMIC_ALL_OPS),
@@ -42,23 +75,10 @@ pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
         .await
         .map_err(|error| Error::Device(format!("cannot open {}: {error}", about.name)))?;
 
-    let trouble: Arc<Mutex<Option<(String, bool)>>> = Arc::default();
-    let note = |is_lost: bool| {
-        let trouble = trouble.clone();
-        move |message: String| {
-            let mut trouble = trouble.lock().unwrap_or_else(PoisonError::into_inner);
-            *trouble = trouble.take().filter(|_| !is_lost).or(Some((message, is_lost)));
-        }
-    };
-    let (note_error, note_loss) = (note(false), note(true));
-    device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-        note_error(if let wgpu::Error::OutOfMemory { .. } = error { NO_MEMORY.into() } else { error.to_string() })
-    }));
-    device.set_device_lost_callback(move |_, message| {
-        note_loss(format!("the device was lost, and must be opened again: {message}"))
-    });
+    let trouble = watch_for_trouble(&device);
 
-    let (limits, identity) = (device.limits(), format!("{} {} {}", about.name, about.driver, about.driver_info));
+    let limits = device.limits();
+    let identity = format!("{} {} {}", about.name, about.driver, about.driver_info);
     let is_named = |word| identity.to_lowercase().contains(word);
     // A browser does not name its software adapter's driver.
     let is_lavapipe = is_named("llvmpipe")
@@ -70,12 +90,13 @@ pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
         capped_loops: is_lavapipe,
         searches_uniforms: is_lavapipe,
         buffers: limits.max_storage_buffers_per_shader_stage.min(64),
+        argument_bytes: limits.max_uniform_buffer_binding_size.min(GpuTarget::BROWSER.argument_bytes.into()) as u32,
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
         ..GpuTarget::BROWSER
     };
     let kind = if baseline { "webgpu-baseline" } else { "webgpu" };
     let info = DeviceInfo {
-        name: if number == 0 { kind.into() } else { format!("{kind}:{number}") },
+        name: name_of(kind, number),
         description: Some(identity.trim()).filter(|text| !text.is_empty()).unwrap_or("the browser's adapter").into(),
         is_software: about.device_type == wgpu::DeviceType::Cpu || is_named("swiftshader") || is_named("llvmpipe"),
         features: offered.iter().map(|(name, _)| (*name).into()).collect(),
@@ -122,8 +143,8 @@ async fn adapter(number: usize) -> Result<wgpu::Adapter, Error> {
 impl Gpu {
     fn check(&self) -> Result<(), Failure> {
         let mut trouble = self.trouble.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some((message, _)) = trouble.clone() else { return Ok(()) };
-        trouble.take_if(|(_, is_lost)| !*is_lost);
+        let Some(Trouble { message, .. }) = trouble.clone() else { return Ok(()) };
+        trouble.take_if(|trouble| !trouble.is_lost);
         Err(if message == NO_MEMORY {
             Failure::NoMemory { bytes: 0, cause: message }
         } else {
@@ -135,6 +156,10 @@ impl Gpu {
 impl Backend for Gpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
+    }
+
+    fn target(&self) -> Target {
+        Target::Gpu(self.target)
     }
 
     fn session(&self, _: &Arc<Program>) -> Result<Box<dyn Session>, Error> {

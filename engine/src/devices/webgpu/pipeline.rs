@@ -64,7 +64,7 @@ fn stage(gpu: &Gpu, module: &wgpu::ShaderModule, entry: EntryPoint) -> Pipeline 
     let uniforms = [wgsl::ZERO_BINDING, wgsl::ARGS_BINDING].map(|slot| binding(slot, wgpu::BufferBindingType::Uniform));
     let storage = (wgsl::FIRST_BUFFER_BINDING..).zip(&entry.bindings);
     let storage =
-        storage.map(|(slot, own)| binding(slot, wgpu::BufferBindingType::Storage { read_only: !own.writable }));
+        storage.map(|(slot, buffer)| binding(slot, wgpu::BufferBindingType::Storage { read_only: !buffer.writable }));
     let entries: Vec<_> = uniforms.into_iter().chain(storage).collect();
     let layout =
         gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });

@@ -3,6 +3,7 @@
 use super::pipeline::{self, Compiled};
 use super::{Gpu, largest_array};
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
+use crate::devices::code_table::CodeTable;
 use futures_channel::oneshot;
 use squall_compiler::back::wgsl;
 use squall_compiler::{Buffer, Kernel};
@@ -17,10 +18,9 @@ const ARGS_ALIGNMENT: usize = 256;
 pub struct GpuSession {
     gpu: Gpu,
     /// `Buffer::PARTIALS` and `Buffer::PACKED`.
-    own: HashMap<u32, wgpu::Buffer>,
-    compiled: Vec<Compiled>,
-    /// By the kernel, its stage, and the buffers bound.
-    bind_groups: HashMap<(usize, usize, Vec<wgpu::Buffer>), wgpu::BindGroup>,
+    internal: HashMap<u32, wgpu::Buffer>,
+    compiled: CodeTable<Compiled>,
+    bind_groups: HashMap<BindGroupKey, wgpu::BindGroup>,
     zero: wgpu::Buffer,
     args: wgpu::Buffer,
     pending_args: Vec<u8>,
@@ -32,6 +32,21 @@ pub struct GpuSession {
     /// What a browser says of each submission. Its other reports of errors may come after the results, or never.
     #[cfg(target_arch = "wasm32")]
     verdicts: Vec<std::pin::Pin<Box<dyn Future<Output = Option<wgpu::Error>>>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct BindGroupKey {
+    /// The index of the code.
+    kernel: usize,
+    stage: usize,
+    buffers: Vec<wgpu::Buffer>,
+}
+
+/// An array's part of the binding that several share.
+struct Packed {
+    buffer: wgpu::Buffer,
+    offset: u64,
+    is_writable: bool,
 }
 
 /// A browser would keep a buffer that is only dropped until it collects its garbage.
@@ -56,8 +71,8 @@ fn new_buffer(gpu: &Gpu, size: u64, usage: Usage) -> wgpu::Buffer {
 impl GpuSession {
     pub fn new(gpu: Gpu) -> Self {
         Self {
-            own: HashMap::new(),
-            compiled: Vec::new(),
+            internal: HashMap::new(),
+            compiled: CodeTable::default(),
             bind_groups: HashMap::new(),
             zero: new_buffer(&gpu, 32, Usage::UNIFORM),
             args: new_buffer(&gpu, ARGS_BYTES as u64, Usage::UNIFORM | Usage::COPY_DST),
@@ -73,7 +88,7 @@ impl GpuSession {
     }
 
     fn buffer(&self, launch: &Launch, number: u32) -> wgpu::Buffer {
-        self.own.get(&number).unwrap_or_else(|| buffer_of(launch.region(number))).clone()
+        self.internal.get(&number).unwrap_or_else(|| buffer_of(launch.region(number))).clone()
     }
 
     fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
@@ -117,7 +132,8 @@ impl GpuSession {
     }
 
     fn storage(&mut self, bytes: u64) -> Result<wgpu::Buffer, Failure> {
-        let (limit, name) = (largest_array(&self.gpu.device.limits()), &self.gpu.info.name);
+        let limit = largest_array(&self.gpu.device.limits());
+        let name = &self.gpu.info.name;
         if bytes > limit {
             return Err(Failure::Device(format!(
                 "the arrays that must share one binding have {bytes} bytes, over the limit of {limit} on `{name}`; use `cpu`"
@@ -133,42 +149,43 @@ impl GpuSession {
     }
 
     fn grow(&mut self, buffer: u32, bytes: u64) -> Result<(), Failure> {
-        if self.own.get(&buffer).is_none_or(|known| known.size() < bytes) {
+        if self.internal.get(&buffer).is_none_or(|known| known.size() < bytes) {
             let larger = self.storage(bytes.max(8))?;
-            self.own.insert(buffer, larger);
+            self.internal.insert(buffer, larger);
         }
         Ok(())
     }
 
     fn dispatch(&mut self, launch: &Launch, stage: usize, args: &[u64], groups: [u32; 3]) -> Result<(), Failure> {
-        let kernel = launch.code.index;
-        let (mut args, mut packed, mut packed_bytes) = (args.to_vec(), Vec::new(), 0);
-        for binding in &self.compiled[kernel].stages[stage].entry.packed {
+        let mut args = args.to_vec();
+        let mut packed = Vec::new();
+        let mut packed_bytes = 0;
+        for binding in &self.compiled[launch.code].stages[stage].entry.packed {
             let buffer = self.buffer(launch, binding.buffer);
             args.push(packed_bytes / 8);
-            packed.push((buffer.clone(), packed_bytes, binding.writable));
+            packed.push(Packed { buffer: buffer.clone(), offset: packed_bytes, is_writable: binding.writable });
             packed_bytes += buffer.size();
         }
         if !packed.is_empty() {
             self.grow(Buffer::PACKED, packed_bytes)?;
         }
-        for (buffer, offset, _) in &packed {
+        for Packed { buffer, offset, .. } in &packed {
             let whole = self.buffer(launch, Buffer::PACKED);
             self.encoder().copy_buffer_to_buffer(buffer, 0, &whole, *offset, buffer.size());
         }
 
-        let (offset, size) = self.push_args(kernel, stage, &args);
+        let (offset, size) = self.push_args(launch.code, stage, &args);
         let bind_group = self.bind_group(launch, stage, size);
         let pass = self
             .pass
             .take()
             .unwrap_or_else(|| self.encoder().begin_compute_pass(&Default::default()).forget_lifetime());
         let pass = self.pass.insert(pass);
-        pass.set_pipeline(&self.compiled[kernel].stages[stage].pipeline);
+        pass.set_pipeline(&self.compiled[launch.code].stages[stage].pipeline);
         pass.set_bind_group(0, &bind_group, &[offset]);
         pass.dispatch_workgroups(groups[0], groups[1], groups[2]);
 
-        for (buffer, offset, _) in packed.iter().filter(|(.., writable)| *writable) {
+        for Packed { buffer, offset, .. } in packed.iter().filter(|part| part.is_writable) {
             let whole = self.buffer(launch, Buffer::PACKED);
             self.encoder().copy_buffer_to_buffer(&whole, *offset, buffer, 0, buffer.size());
         }
@@ -176,9 +193,9 @@ impl GpuSession {
     }
 
     /// Returns their offset and size.
-    fn push_args(&mut self, kernel: usize, stage: usize, args: &[u64]) -> (u32, u64) {
+    fn push_args(&mut self, code: Code, stage: usize, args: &[u64]) -> (u32, u64) {
         let mut bytes = Vec::new();
-        for (ty, bits) in self.compiled[kernel].stages[stage].entry.args.iter().zip(args) {
+        for (ty, bits) in self.compiled[code].stages[stage].entry.args.iter().zip(args) {
             let size = ty.size() as usize;
             bytes.resize(bytes.len().next_multiple_of(size), 0);
             bytes.extend(&bits.to_le_bytes()[..size]);
@@ -192,10 +209,9 @@ impl GpuSession {
     }
 
     fn bind_group(&mut self, launch: &Launch, stage: usize, args_bytes: u64) -> wgpu::BindGroup {
-        let kernel = launch.code.index;
-        let pipeline = &self.compiled[kernel].stages[stage];
+        let pipeline = &self.compiled[launch.code].stages[stage];
         let buffers = pipeline.entry.bindings.iter().map(|binding| self.buffer(launch, binding.buffer)).collect();
-        let create = |(.., buffers): &(_, _, Vec<wgpu::Buffer>)| {
+        let create = |BindGroupKey { buffers, .. }: &BindGroupKey| {
             let args = wgpu::BufferBinding { buffer: &self.args, offset: 0, size: wgpu::BufferSize::new(args_bytes) };
             let uniforms = [
                 (wgsl::ZERO_BINDING, self.zero.as_entire_binding()),
@@ -211,7 +227,8 @@ impl GpuSession {
                 entries: &entries,
             })
         };
-        self.bind_groups.entry((kernel, stage, buffers)).or_insert_with_key(create).clone()
+        let key = BindGroupKey { kernel: launch.code.index, stage, buffers };
+        self.bind_groups.entry(key).or_insert_with_key(create).clone()
     }
 
     async fn read_back(&mut self, reads: &mut [Read<'_>]) -> Result<(), Failure> {
@@ -256,11 +273,17 @@ impl Session for GpuSession {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         Box::pin(async {
             let compiled = pipeline::compile(&self.gpu, kernel).await?;
-            let code = Code { index: self.compiled.len(), emulates: compiled.emulates };
             self.grow(Buffer::PARTIALS, compiled.geometry.partial_bytes())?;
-            self.compiled.push(compiled);
-            Ok(code)
+            let emulates = compiled.emulates;
+            Ok(Code { index: self.compiled.insert(compiled), emulates })
         })
+    }
+
+    fn release(&mut self, code: Code) -> Result<(), Failure> {
+        // They are for its layout, and other code will get its index.
+        self.bind_groups.clear();
+        self.compiled.remove(code);
+        Ok(())
     }
 
     /// A buffer cannot be bound for reading and for writing at once, so each array has its own.
@@ -293,10 +316,9 @@ impl Session for GpuSession {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<(), Failure> {
-        let kernel = launch.code.index;
-        let groups = self.compiled[kernel].geometry.groups(launch.extents);
+        let groups = self.compiled[launch.code].geometry.groups(launch.extents);
         self.dispatch(launch, 0, &[launch.args, &[launch.number.into()]].concat(), groups)?;
-        if self.compiled[kernel].stages.len() > 1 {
+        if self.compiled[launch.code].stages.len() > 1 {
             self.dispatch(launch, 1, &[groups.iter().product::<u32>().into()], [1; 3])?;
         }
         Ok(())

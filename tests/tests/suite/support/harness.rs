@@ -59,7 +59,7 @@ pub fn device_names() -> Vec<&'static str> {
     #[cfg(target_arch = "wasm32")]
     return Device::KINDS.into();
     #[cfg(not(target_arch = "wasm32"))]
-    [Device::KINDS, &[cranelift(), cuda()]].concat()
+    Device::KINDS.iter().copied().filter(|kind| *kind != "cuda").chain([cranelift(), cuda()]).collect()
 }
 
 /// `reference` first.

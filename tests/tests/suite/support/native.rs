@@ -15,7 +15,6 @@ pub fn cranelift() -> &'static str {
 
 pub fn open(name: &str) -> Device {
     let opened = match name {
-        "cuda" => squall_cuda::open(0),
         simulated_cuda::NAME => Ok(Simulator::default().device()),
         _ => Device::open(name),
     };

@@ -3,8 +3,8 @@
 //! Nothing runs until something waits for it, which is the latest that a real stream may run it. So a missing wait
 //! shows as wrong data.
 
+use squall::internal::cuda::{CudaError, Dispatch, Driver, Event, Stream, on_driver};
 use squall::{Device, DeviceInfo};
-use squall_cuda::internal::{CudaError, Dispatch, Driver, Event, Stream, on_driver};
 use squall_ptx_interpreter::{Memory, Module};
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
@@ -23,6 +23,8 @@ pub struct Gpu {
     pub allocations: HashMap<u64, u64>,
     pub capacity: Option<u64>,
     pub replays: usize,
+    /// How many modules are loaded and not yet unloaded.
+    pub modules: usize,
     pub is_lost: bool,
 }
 
@@ -72,11 +74,17 @@ enum Command {
     Mark(Event),
 }
 
+struct Function {
+    module: Arc<Module>,
+    entry: String,
+}
+
 #[derive(Default)]
 struct Queue {
     simulator: Simulator,
     pinned: Vec<u8>,
-    functions: Vec<(Arc<Module>, String)>,
+    /// `None` once its module is unloaded.
+    functions: Vec<Option<Function>>,
     graphs: Vec<Vec<Dispatch>>,
     commands: VecDeque<Command>,
 }
@@ -100,7 +108,7 @@ impl Queue {
                 gpu.memory.bytes(from, to.len()).map(|from| self.pinned[to].copy_from_slice(from))
             }
             Command::Launch(Dispatch { function, groups, threads, params }) => {
-                let (module, entry) = &self.functions[function];
+                let Function { module, entry } = self.functions[function].as_ref().expect("its module is loaded");
                 module.launch(entry, groups, [threads, 1, 1], &params, &mut gpu.memory)
             }
             Command::Copy(from, to, len) => {
@@ -116,8 +124,19 @@ impl Queue {
 impl Stream for Queue {
     fn load(&mut self, ptx: &str, entries: &[&str]) -> Result<Vec<usize>, CudaError> {
         let module = Arc::new(Module::parse(ptx).map_err(|error| CudaError::Refused(error.to_string()))?);
-        self.functions.extend(entries.iter().map(|entry| (module.clone(), entry.to_string())));
+        self.functions
+            .extend(entries.iter().map(|entry| Some(Function { module: module.clone(), entry: entry.to_string() })));
+        self.simulator.gpu().modules += 1;
         Ok((self.functions.len() - entries.len()..self.functions.len()).collect())
+    }
+
+    fn unload(&mut self, first_function: usize) -> Result<(), CudaError> {
+        let unloaded = self.functions[first_function].take().expect("a module is unloaded once").module;
+        for function in &mut self.functions {
+            function.take_if(|function| Arc::ptr_eq(&function.module, &unloaded));
+        }
+        self.simulator.gpu().modules -= 1;
+        Ok(())
     }
 
     fn pin(&mut self, bytes: usize) -> Result<(), CudaError> {
@@ -168,7 +187,7 @@ impl Stream for Queue {
         self.run(
             self.commands
                 .iter()
-                .rposition(|own| matches!(own, Command::Mark(own) if *own == event))
+                .rposition(|command| matches!(command, Command::Mark(marked) if *marked == event))
                 .map_or(0, |last| last + 1),
         )
     }

@@ -4,6 +4,7 @@ mod pool;
 
 use super::job::{self, Job, Loaded};
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, MemoryTraits, Read, Region, Session, ready};
+use crate::devices::code_table::CodeTable;
 use pool::{ALIGNMENT, Allocation, Heap};
 use squall_compiler::back::cpu::{self, wasm};
 use squall_compiler::target::CpuTarget;
@@ -16,7 +17,7 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 
 /// Bounds the table that describes them.
-const BOXES_PER_ORDER: usize = 4096;
+const CHUNKS_PER_ORDER: usize = 4096;
 
 pub async fn start_threads() {
     if let Ok(heap) = Heap::get() {
@@ -44,7 +45,7 @@ impl Machine {
     }
 
     pub fn session(&self, program: &Arc<Program>) -> Box<dyn Session> {
-        Box::new(Kernels { heap: self.0.clone(), program: program.clone(), loaded: Vec::new() })
+        Box::new(Kernels { heap: self.0.clone(), program: program.clone(), loaded: CodeTable::default() })
     }
 }
 
@@ -59,7 +60,7 @@ struct Function {
 struct Kernels {
     heap: Rc<Heap>,
     program: Arc<Program>,
-    loaded: Vec<Loaded<Function>>,
+    loaded: CodeTable<Loaded<Function>>,
 }
 
 fn address(region: &Region) -> u32 {
@@ -70,21 +71,24 @@ impl Session for Kernels {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         Box::pin(async {
-            let (pool, mut compiled) = (&self.heap.pool, cpu::compile(kernel, CpuTarget::WASM));
+            let pool = &self.heap.pool;
+            let mut compiled = cpu::compile(kernel, CpuTarget::WASM);
             let module = wasm::module(&[("run".into(), &std::mem::take(&mut compiled.code))], pool.is_shared())?.bytes;
             let run = JsFuture::from(pool.load(&module))
                 .await
                 .map_err(|error| Failure::Device(format!("the browser refused the kernel's code: {error:?}")))?;
-            let (code, id) = (self.heap.allocate(module.len() as u64)?, NEXT_ID.fetch_add(1, Ordering::Relaxed));
+            let code = self.heap.allocate(module.len() as u64)?;
+            let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
             pool.write(code.address(), &module);
             let function = Function { run: run.unchecked_into(), code, bytes: module.len() as u32, id };
-            self.loaded.push(Loaded { compiled, level: kernel.level_and_origin().0, function });
-            Ok(Code { index: self.loaded.len() - 1, emulates: false })
+            let index = self.loaded.insert(Loaded { compiled, level: kernel.level_and_origin().0, function });
+            Ok(Code { index, emulates: false })
         })
     }
 
-    fn is_gpu(&self) -> bool {
-        false
+    fn release(&mut self, code: Code) -> Result<(), Failure> {
+        self.loaded.remove(code);
+        Ok(())
     }
 
     fn memory(&self) -> MemoryTraits {
@@ -107,18 +111,20 @@ impl Session for Kernels {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<(), Failure> {
-        let (loaded, pool) = (&self.loaded[launch.code.index], &self.heap.pool);
+        let loaded = &self.loaded[launch.code];
+        let pool = &self.heap.pool;
         let locate = |buffer| [address(launch.region(buffer)).into(), launch.region(buffer).bytes];
         let job = Job::new(loaded, &self.program.sites, launch, locate);
-        let threads = if job.boxes.is_worth_threads { pool.threads() } else { 1 };
+        let threads = if job.chunks.is_worth_threads { pool.threads() } else { 1 };
         let frame_bytes = job.compiled.frame.bytes.next_multiple_of(ALIGNMENT as u32);
         let frames = self.heap.allocate(u64::from(threads) * u64::from(frame_bytes))?;
         (0..threads)
             .for_each(|thread| pool.write(frames.address() + thread * frame_bytes, bytemuck::cast_slice(&job.slots)));
         let order =
             Order { heap: &self.heap, job: &job, launch, function: &loaded.function, frames, frame_bytes, threads };
-        for (partial, total) in job.compiled.reductions.iter().zip(order.boxes(0..job.boxes.count())?) {
-            let (place, mut bytes) = (address(launch.region(partial.buffer)) + job::place_of(partial) as u32, [0; 8]);
+        for (partial, total) in job.compiled.reductions.iter().zip(order.chunks(0..job.chunks.count())?) {
+            let place = address(launch.region(partial.buffer)) + job::place_of(partial) as u32;
+            let mut bytes = [0; 8];
             let element = &mut bytes[..partial.access.size() as usize];
             pool.read(place, element);
             job::deliver(partial, total, element);
@@ -137,7 +143,7 @@ impl Session for Kernels {
     }
 }
 
-/// What the threads are told. Each box has a record: its outcome and its thread, its bounds, and its totals.
+/// What the threads are told. Each chunk has a record: its outcome and its thread, its bounds, and its totals.
 struct Order<'o> {
     heap: &'o Rc<Heap>,
     job: &'o Job<'o>,
@@ -150,21 +156,22 @@ struct Order<'o> {
 }
 
 impl Order<'_> {
-    /// Returns the boxes' total of each reduction.
-    fn boxes(&self, boxes: Range<usize>) -> Result<Vec<u64>, Failure> {
-        if boxes.len() > BOXES_PER_ORDER {
-            let middle = boxes.start.midpoint(boxes.end);
-            return Ok(self.job.combine(self.boxes(boxes.start..middle)?, self.boxes(middle..boxes.end)?));
+    /// Returns the chunks' total of each reduction.
+    fn chunks(&self, chunks: Range<usize>) -> Result<Vec<u64>, Failure> {
+        if chunks.len() > CHUNKS_PER_ORDER {
+            let middle = chunks.start.midpoint(chunks.end);
+            return Ok(self.job.combine(self.chunks(chunks.start..middle)?, self.chunks(middle..chunks.end)?));
         }
         self.launch.check_cancelled()?;
-        let (Job { compiled, boxes: cut, .. }, pool) = (self.job, &self.heap.pool);
-        let (bounds, totals) = (2 * self.launch.extents.len(), compiled.reductions.len());
+        let compiled = self.job.compiled;
+        let pool = &self.heap.pool;
+        let bounds = 2 * self.launch.extents.len();
+        let totals = compiled.reductions.len();
         let record_slots = 1 + bounds + totals;
-        let mut records = vec![0_u64; boxes.len() * record_slots];
-        boxes
-            .clone()
-            .zip(records.chunks_mut(record_slots))
-            .for_each(|(number, own)| cut.write_bounds(number, &mut own[..=bounds]));
+        let mut records = vec![0_u64; chunks.len() * record_slots];
+        for (number, record) in chunks.clone().zip(records.chunks_mut(record_slots)) {
+            self.job.chunks.write_bounds(number, &mut record[..=bounds]);
+        }
         let places: Vec<u32> = compiled.reductions.iter().map(|partial| partial.offset / 4).collect();
         let table = self.heap.allocate((size_of_val(&records[..]) + size_of_val(&places[..])) as u64)?;
         let places_address = table.address() + size_of_val(&records[..]) as u32;
@@ -175,7 +182,7 @@ impl Order<'_> {
         let Function { run, code, bytes, id } = self.function;
         let order: [&[u32]; 4] = [
             &[self.heap.pages.get(), *id, code.address(), *bytes],
-            &[boxes.len() as u32, table.address() / 4, 2 * record_slots as u32],
+            &[chunks.len() as u32, table.address() / 4, 2 * record_slots as u32],
             &[self.frames.address() / 4, self.frame_bytes / 4],
             &[2 * (compiled.frame.args - bounds as u32), 2 * bounds as u32, places_address / 4, totals as u32],
         ];
@@ -191,12 +198,12 @@ impl Order<'_> {
         Ok(self.total(&records.chunks(record_slots).map(|record| &record[1 + bounds..]).collect::<Vec<_>>()))
     }
 
-    fn total(&self, boxes: &[&[u64]]) -> Vec<u64> {
-        match boxes {
+    fn total(&self, chunks: &[&[u64]]) -> Vec<u64> {
+        match chunks {
             [only] => {
                 only.iter().zip(&self.job.compiled.reductions).map(|(bits, partial)| bits & partial.ty.mask()).collect()
             }
-            _ => self.job.combine(self.total(&boxes[..boxes.len() / 2]), self.total(&boxes[boxes.len() / 2..])),
+            _ => self.job.combine(self.total(&chunks[..chunks.len() / 2]), self.total(&chunks[chunks.len() / 2..])),
         }
     }
 }

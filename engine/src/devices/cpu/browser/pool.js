@@ -12,7 +12,7 @@ function member(memory, thread) {
   const control = () => new Int32Array(memory.buffer, 0, ORDER);
 
   /** @param {(id: number, address: number, bytes: number) => (frame: number) => number} load */
-  function runBoxes(load) {
+  function runChunks(load) {
     const order = new Uint32Array(memory.buffer, 4 * ORDER, 13);
     const [pages = 0, id = 0, code = 0, codeBytes = 0, count = 0, records = 0, recordWords = 0] = order;
     const [frames = 0, frameWords = 0, bounds = 0, boundsWords = 0, totals = 0, totalCount = 0] = order.subarray(7);
@@ -20,11 +20,11 @@ function member(memory, thread) {
     if (memory.buffer.byteLength < pages * 65536) memory.grow(0);
     const [words, run, frame] = [new Uint32Array(memory.buffer), load(id, code, codeBytes), frames + thread * frameWords];
     const at = (/** @type {number} */ index) => words[index] ?? 0;
-    for (let box; (box = Atomics.add(words, NEXT, 1)) < count; ) {
-      const record = records + box * recordWords;
+    for (let chunk; (chunk = Atomics.add(words, NEXT, 1)) < count; ) {
+      const record = records + chunk * recordWords;
       for (let word = 0; word < boundsWords; word++) words[frame + bounds + word] = at(record + 2 + word);
       if ((words[record] = run(4 * frame))) {
-        // Boxes are taken in order, so all the earlier ones still finish, and the first fault is always the same.
+        // Chunks are taken in order, so all the earlier ones still finish, and the first fault is always the same.
         words[record + 1] = thread;
         return Atomics.store(words, NEXT, count);
       }
@@ -48,7 +48,7 @@ function member(memory, thread) {
         Atomics.add(state, EPOCH, 1);
         Atomics.notify(state, EPOCH);
       }
-      runBoxes(() => run);
+      runChunks(() => run);
       Atomics.store(state, IS_OPEN, 0);
       for (let active; (active = Atomics.load(state, ACTIVE)) > 0; ) {
         // A page's own thread may not sleep.
@@ -58,7 +58,7 @@ function member(memory, thread) {
 
     help() {
       const [state, codes] = [control(), new Map()];
-      /** @type {Parameters<typeof runBoxes>[0]} */
+      /** @type {Parameters<typeof runChunks>[0]} */
       const load = (id, address, bytes) => {
         if (!codes.has(id)) {
           if (codes.size === MOST_CODES) codes.clear();
@@ -73,7 +73,7 @@ function member(memory, thread) {
         // Counted first: the leader writes the next order only once it has closed this one and nobody is active.
         Atomics.add(state, ACTIVE, 1);
         try {
-          if (Atomics.load(state, IS_OPEN)) runBoxes(load);
+          if (Atomics.load(state, IS_OPEN)) runChunks(load);
         } finally {
           Atomics.sub(state, ACTIVE, 1);
           Atomics.notify(state, ACTIVE);

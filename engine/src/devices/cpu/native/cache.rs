@@ -19,7 +19,8 @@ pub fn cache_code_in(folder: impl Into<PathBuf>) {
 
 /// `key` is all that the object depends on.
 pub fn object<E>(key: &str, compile: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<Arc<[u8]>, E> {
-    let (key, known) = (xxh3_128_with_seed(key.as_bytes(), 0), || KNOWN.lock().unwrap_or_else(PoisonError::into_inner));
+    let key = xxh3_128_with_seed(key.as_bytes(), 0);
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(object) = known().get(&key) {
         return Ok(object.clone());
     }

@@ -95,7 +95,8 @@ impl Translator<'_> {
                     }
                 }
                 Stmt::Store(ty, address, reg) => {
-                    let (pointer, value) = (self.pointer(address), self.get(*reg));
+                    let pointer = self.pointer(address);
+                    let value = self.get(*reg);
                     match ty {
                         Type::U8 | Type::I8 => self.b.ins().istore8(MEMORY, value, pointer, address.offset),
                         Type::U16 | Type::I16 => self.b.ins().istore16(MEMORY, value, pointer, address.offset),
@@ -103,7 +104,8 @@ impl Translator<'_> {
                     };
                 }
                 Stmt::If(condition, then, otherwise) => {
-                    let (condition, [yes, no, after]) = (self.get(*condition), [(); 3].map(|()| self.b.create_block()));
+                    let condition = self.get(*condition);
+                    let [yes, no, after] = [(); 3].map(|()| self.b.create_block());
                     self.b.ins().brif(condition, yes, &[], no, &[]);
                     for (block, side) in [(yes, then), (no, otherwise)] {
                         self.start(block);
@@ -125,7 +127,8 @@ impl Translator<'_> {
                     self.start(after);
                 }
                 Stmt::BreakUnless(condition) => {
-                    let (condition, next) = (self.get(*condition), self.b.create_block());
+                    let condition = self.get(*condition);
+                    let next = self.b.create_block();
                     self.b.ins().brif(condition, next, &[], exit.expect("a break stands in a loop"), &[]);
                     self.start(next);
                 }
@@ -144,10 +147,8 @@ impl Translator<'_> {
     fn pointer(&mut self, address: &Address) -> Value {
         let base = address.base.map_or(self.frame, |slot| self.bases[&slot]);
         let Some(index) = address.index.map(|index| self.get(index)) else { return base };
-        let (index, shift) = (
-            self.b.ins().uextend(types::I64, index),
-            self.b.ins().iconst(types::I64, i64::from(address.scale.ilog2())),
-        );
+        let index = self.b.ins().uextend(types::I64, index);
+        let shift = self.b.ins().iconst(types::I64, i64::from(address.scale.ilog2()));
         let distance = self.b.ins().ishl(index, shift);
         self.b.ins().iadd(base, distance)
     }
@@ -178,7 +179,8 @@ impl Translator<'_> {
                 self.b.ins().extractlane(vector, *lane)
             }
             Expr::Insert(vector, lane, scalar) => {
-                let (vector, scalar) = (self.get(*vector), self.get(*scalar));
+                let vector = self.get(*vector);
+                let scalar = self.get(*scalar);
                 self.b.ins().insertlane(vector, scalar, *lane)
             }
             Expr::Shuffle(a, b, words) => {
@@ -187,7 +189,8 @@ impl Translator<'_> {
                 self.b.ins().shuffle(a, b, picks)
             }
             Expr::Load(stored, address) => {
-                let (pointer, offset) = (self.pointer(address), address.offset);
+                let pointer = self.pointer(address);
+                let offset = address.offset;
                 match stored {
                     Type::U8 => self.b.ins().uload8(ty, MEMORY, pointer, offset),
                     Type::I8 => self.b.ins().sload8(ty, MEMORY, pointer, offset),
@@ -205,9 +208,10 @@ impl Translator<'_> {
     }
 
     fn atomic(&mut self, atomic: Atomic, ty: ir::Type, address: &Address, args: &[Reg]) -> Value {
-        let (start, offset) = (self.pointer(address), self.b.ins().iconst(types::I64, i64::from(address.offset)));
-        let (pointer, args) =
-            (self.b.ins().iadd(start, offset), args.iter().map(|arg| self.get(*arg)).collect::<Vec<_>>());
+        let start = self.pointer(address);
+        let offset = self.b.ins().iconst(types::I64, i64::from(address.offset));
+        let pointer = self.b.ins().iadd(start, offset);
+        let args = args.iter().map(|arg| self.get(*arg)).collect::<Vec<_>>();
         let operation = match atomic {
             Atomic::Load => return self.b.ins().atomic_load(ty, MEMORY, pointer),
             Atomic::CompareSwap => return self.b.ins().atomic_cas(MEMORY, pointer, args[0], args[1]),
@@ -220,8 +224,11 @@ impl Translator<'_> {
     }
 
     fn calc(&mut self, calc: Calc, operand: Class, result: Class, args: &[Value]) -> Value {
-        let (x, y, ty) = (args[0], args[args.len().min(2) - 1], machine_type(result));
-        let (is_float, is_signed) = (operand.ty.is_float(), operand.ty.is_signed());
+        let x = args[0];
+        let y = args[args.len().min(2) - 1];
+        let ty = machine_type(result);
+        let is_float = operand.ty.is_float();
+        let is_signed = operand.ty.is_signed();
         let ins = self.b.ins();
         match calc {
             Select if operand.is_vector() => {
@@ -232,14 +239,14 @@ impl Translator<'_> {
             Cast => self.cast(x, operand, result),
             Bitcast => x,
             Low | High => {
-                let (bits, shift) =
-                    (self.as_type(x, types::I64), self.b.ins().iconst(types::I32, if calc == High { 32 } else { 0 }));
+                let bits = self.as_type(x, types::I64);
+                let shift = self.b.ins().iconst(types::I32, if calc == High { 32 } else { 0 });
                 let lowered = self.b.ins().ushr(bits, shift);
                 self.b.ins().ireduce(types::I32, lowered)
             }
             Join => {
-                let ([low, high], shift) =
-                    ([x, y].map(|word| self.b.ins().uextend(types::I64, word)), self.b.ins().iconst(types::I32, 32));
+                let [low, high] = [x, y].map(|word| self.b.ins().uextend(types::I64, word));
+                let shift = self.b.ins().iconst(types::I32, 32);
                 let raised = self.b.ins().ishl(high, shift);
                 self.b.ins().bor(low, raised)
             }
@@ -302,7 +309,8 @@ impl Translator<'_> {
     }
 
     fn cast(&mut self, mut x: Value, from: Class, to: Class) -> Value {
-        let (ty, grows) = (machine_type(to), to.ty.size() > from.ty.size());
+        let ty = machine_type(to);
+        let grows = to.ty.size() > from.ty.size();
         if from.is_vector() && grows && !from.ty.is_float() {
             x = if from.ty.is_signed() { self.b.ins().swiden_low(x) } else { self.b.ins().uwiden_low(x) };
         }

@@ -53,8 +53,11 @@ impl Compiler {
     }
 
     pub fn load(&self, code: &lane::Code) -> Result<Function, String> {
-        let (api, name) = (self.api, CString::new(llvm::ENTRY).expect("the name has no NUL"));
-        let (mut handle, mut address, text) = (null_mut(), 0, llvm::module(code, self.target));
+        let api = self.api;
+        let name = CString::new(llvm::ENTRY).expect("the name has no NUL");
+        let mut handle = null_mut();
+        let mut address = 0;
+        let text = llvm::module(code, self.target);
         let object = cache::object(&[&self.identity, &*text].concat(), || self.object(&text))?;
         // SAFETY: The JIT takes the object over, and `Jit` disposes of it. The address is that of a function that was
         // printed with `Entry`'s signature.
@@ -72,7 +75,10 @@ impl Compiler {
 
     fn object(&self, text: &str) -> Result<Vec<u8>, String> {
         let api = self.api;
-        let (mut target, mut module, mut object, mut message) = (null_mut(), null_mut(), null_mut(), null_mut());
+        let mut target = null_mut();
+        let mut module = null_mut();
+        let mut object = null_mut();
+        let mut message = null_mut();
         // SAFETY: Every object is this call's own, and is disposed of once: by its guard, or by the context (the module)
         // or the parser (the text's buffer). A message is read only after the failure that sets it.
         unsafe {

@@ -10,6 +10,7 @@ mod threads;
 pub use cache::cache_code_in;
 
 use crate::devices::backend::{Failure, Session};
+use crate::devices::code_table::CodeTable;
 use crate::devices::host_memory::InProcess;
 use squall_compiler::Program;
 use squall_compiler::back::cpu::lane;
@@ -54,12 +55,17 @@ impl Machine {
             Self::Cranelift(_, None) => "Cranelift".into(),
             Self::Cranelift(_, Some(advice)) => format!("Cranelift ({advice})"),
         };
-        let (bits, threads) = (8 * self.target().vector_bytes, rayon::current_num_threads());
+        let bits = 8 * self.target().vector_bytes;
+        let threads = rayon::current_num_threads();
         format!("{}, {threads} threads, {bits}-bit vectors through {through}", std::env::consts::ARCH)
     }
 
     pub fn session(&self, program: &Arc<Program>) -> Box<dyn Session> {
-        Box::new(InProcess(threads::Kernels { program: program.clone(), machine: self.clone(), loaded: Vec::new() }))
+        Box::new(InProcess(threads::Kernels {
+            program: program.clone(),
+            machine: self.clone(),
+            loaded: CodeTable::default(),
+        }))
     }
 
     fn load(&self, code: &lane::Code) -> Result<Function, Failure> {

@@ -1,7 +1,8 @@
-//! Runs the boxes of a launch on rayon's threads.
+//! Runs the chunks of a launch on rayon's threads.
 
 use super::{Function, Machine};
-use crate::devices::backend::{Failure, Launch, LocalFuture};
+use crate::devices::backend::{Code, Failure, Launch, LocalFuture};
+use crate::devices::code_table::CodeTable;
 use crate::devices::cpu::job::{self, Job, Loaded};
 use crate::devices::host_memory::{Aligned, Buffers, Runner};
 use squall_compiler::back::cpu;
@@ -14,29 +15,30 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub struct Kernels {
     pub program: Arc<Program>,
     pub machine: Machine,
-    pub loaded: Vec<Loaded<Function>>,
+    pub loaded: CodeTable<Loaded<Function>>,
 }
 
 impl Runner for Kernels {
-    const IS_CHECKER: bool = false;
-
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, usize> {
         Box::pin(async {
             let mut compiled = cpu::compile(kernel, self.machine.target());
             let function = self.machine.load(&std::mem::take(&mut compiled.code))?;
-            self.loaded.push(Loaded { compiled, level: kernel.level_and_origin().0, function });
-            Ok(self.loaded.len() - 1)
+            Ok(self.loaded.insert(Loaded { compiled, level: kernel.level_and_origin().0, function }))
         })
     }
 
+    fn release(&mut self, code: Code) {
+        self.loaded.remove(code);
+    }
+
     fn run(&mut self, launch: &Launch, buffers: &mut Buffers) -> Result<(), Failure> {
-        let loaded = &self.loaded[launch.code.index];
+        let loaded = &self.loaded[launch.code];
         let job = Job::new(loaded, &self.program.sites, launch, |buffer| {
             let bytes = buffers.address(buffer);
             [bytes.expose_provenance() as u64, bytes.len() as u64]
         });
         let run = Run { job: &job, launch, function: &loaded.function, first_failed: usize::MAX.into() };
-        for (partial, total) in job.compiled.reductions.iter().zip(run.boxes(0..job.boxes.count())?) {
+        for (partial, total) in job.compiled.reductions.iter().zip(run.chunks(0..job.chunks.count())?) {
             job::deliver(partial, total, &mut buffers.bytes(partial.buffer)[job::place_of(partial)..]);
         }
         Ok(())
@@ -47,25 +49,26 @@ struct Run<'r> {
     job: &'r Job<'r>,
     launch: &'r Launch<'r>,
     function: &'r Function,
-    /// Boxes after this one need not run. Those before it do, so the fault reported does not depend on timing.
+    /// Chunks after this one need not run. Those before it do, so the fault reported does not depend on timing.
     first_failed: AtomicUsize,
 }
 
 impl Run<'_> {
-    /// Returns the boxes' total of each reduction.
-    fn boxes(&self, boxes: Range<usize>) -> Result<Vec<u64>, Failure> {
-        if boxes.start > self.first_failed.load(Ordering::Relaxed) {
+    /// Returns the chunks' total of each reduction.
+    fn chunks(&self, chunks: Range<usize>) -> Result<Vec<u64>, Failure> {
+        if chunks.start > self.first_failed.load(Ordering::Relaxed) {
             return Ok(Vec::new());
         }
-        if boxes.len() == 1 {
+        if chunks.len() == 1 {
             return self
-                .one(boxes.start)
-                .inspect_err(|_| _ = self.first_failed.fetch_min(boxes.start, Ordering::Relaxed));
+                .one(chunks.start)
+                .inspect_err(|_| _ = self.first_failed.fetch_min(chunks.start, Ordering::Relaxed));
         }
-        let middle = boxes.start.midpoint(boxes.end);
-        let (first, second) = (|| self.boxes(boxes.start..middle), || self.boxes(middle..boxes.end));
+        let middle = chunks.start.midpoint(chunks.end);
+        let first = || self.chunks(chunks.start..middle);
+        let second = || self.chunks(middle..chunks.end);
         let (first, second) =
-            if self.job.boxes.is_worth_threads { rayon::join(first, second) } else { (first(), second()) };
+            if self.job.chunks.is_worth_threads { rayon::join(first, second) } else { (first(), second()) };
         Ok(self.job.combine(first?, second?))
     }
 
@@ -73,7 +76,7 @@ impl Run<'_> {
         thread_local!(static FRAME: RefCell<Option<Aligned>> = RefCell::default());
         self.launch.check_cancelled()?;
         FRAME.with_borrow_mut(|frame| {
-            let Job { compiled, slots: template, boxes, .. } = self.job;
+            let Job { compiled, slots: template, chunks, .. } = self.job;
             let layout = &compiled.frame;
             frame.take_if(|frame| frame.bytes().len() < layout.bytes as usize);
             let frame = match frame {
@@ -82,7 +85,7 @@ impl Run<'_> {
             };
             let slots: &mut [u64] = bytemuck::cast_slice_mut(frame);
             slots[..template.len()].copy_from_slice(template);
-            boxes.write_bounds(number, &mut slots[..layout.args as usize]);
+            chunks.write_bounds(number, &mut slots[..layout.args as usize]);
             // SAFETY: The frame has the layout that the function was compiled for, and names buffers that the launch
             // borrows exclusively. Every access is checked against its array, or proved inside it for these arguments.
             let outcome = unsafe { (self.function.entry)(frame.as_mut_ptr()) };

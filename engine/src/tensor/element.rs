@@ -1,10 +1,9 @@
-//! How Rust values and tensors map to a kernel's element types.
+//! How Rust values map to a kernel's element types.
 
 use crate::prelude::{Vec2, Vec3, Vec4};
-use crate::{DType, Error, Tensor};
 use half::f16;
+use squall_compiler::Layout;
 use squall_compiler::ir::Type;
-use squall_compiler::{Layout, Structure};
 
 /// A value that can be copied to and from a device: a number, or an array, tuple or struct of them.
 /// For a struct, write `#[derive(Element)]`.
@@ -102,75 +101,4 @@ records! {
     <T> Vec2<T>, [0 x: T, 1 y: T], |x, y| Vec2 { x, y };
     <T> Vec3<T>, [0 x: T, 1 y: T, 2 z: T], |x, y, z| Vec3 { x, y, z };
     <T> Vec4<T>, [0 x: T, 1 y: T, 2 z: T, 3 w: T], |x, y, z, w| Vec4 { x, y, z, w };
-}
-
-/// The one type of all the scalars in a layout, if they have one.
-pub fn uniform_type(layout: &Layout) -> Option<DType> {
-    match &layout.structure {
-        Structure::Array(element, _) => uniform_type(element),
-        Structure::Fields(fields) => {
-            let mut types = fields.iter().filter(|(_, field)| field.size > 0).map(|(_, field)| uniform_type(field));
-            let first = types.next()??;
-            types.all(|other| other == Some(first)).then_some(first)
-        }
-        _ => Some(DType::of(layout)),
-    }
-}
-
-/// The type and the shape of one element as a tensor.
-pub fn as_tensor(layout: &Layout) -> (DType, Vec<usize>) {
-    match (uniform_type(layout), &layout.structure) {
-        (None, _) => (DType::U8, vec![layout.size as usize]),
-        (Some(dtype), Structure::Array(element, length)) => {
-            (dtype, [vec![*length as usize], as_tensor(element).1].concat())
-        }
-        (Some(dtype), Structure::Fields(_)) => (dtype, vec![layout.size as usize / dtype.size()]),
-        (Some(dtype), _) => (dtype, Vec::new()),
-    }
-}
-
-/// The tensor as whole elements of a layout: converted to its type, with trailing dimensions that fill it.
-pub(crate) fn conform(tensor: &Tensor, layout: &Layout) -> Result<Tensor, Error> {
-    check_shape(tensor.dtype(), tensor.shape(), layout)?;
-    let tensor = tensor.convert(as_tensor(layout).0)?;
-    check_variants(tensor.bytes(), layout).map(|()| tensor)
-}
-
-pub(crate) fn check_shape(dtype: DType, shape: &[usize], layout: &Layout) -> Result<(), Error> {
-    let trailing = as_tensor(layout).1;
-    let numbers = trailing.iter().product::<usize>();
-    if uniform_type(layout).is_none() && (dtype != DType::U8 || shape.last() != trailing.last()) {
-        return Err(Error::Input(format!(
-            "its fields have several types, so it takes `zeros(n)`, a list of tuples, or `u8` in rows of {numbers} bytes"
-        )));
-    }
-    // A shape that ends as the element's does, or one that flattens that ending, fills it.
-    let squeezed = |shape: &[usize]| shape.iter().copied().filter(|length| *length != 1).collect::<Vec<_>>();
-    let fills = squeezed(shape).ends_with(&squeezed(&trailing)) || shape.last() == Some(&numbers) || shape == [0];
-    let is_record = !matches!(layout.structure, Structure::Array(..))
-        && (0..shape.len()).any(|from| shape[from..].iter().product::<usize>() == numbers);
-    if !fills && !is_record {
-        return Err(Error::Input(format!("its shape must end in {trailing:?}, but is {shape:?}")));
-    }
-    Ok(())
-}
-
-/// A `match` would take any other number for its last arm, and a `bool` as an index is known to be at most 1.
-pub(crate) fn check_variants(bytes: &[u8], layout: &Layout) -> Result<(), Error> {
-    let mut enums = Vec::new();
-    layout.each_scalar(0, &mut |offset, own| match own.structure {
-        Structure::Scalar(Type::Bool) => enums.push((offset, Layout { variants: vec![0, 1], ..own.clone() }, "`bool`")),
-        _ if own.variants.is_empty() => {}
-        _ => enums.push((offset, own.clone(), "variant of its enum")),
-    });
-    for (offset, own, kind) in enums {
-        let is_stray = |element: &[u8]| {
-            let found = &element[offset as usize..][..own.size as usize];
-            !own.variants.iter().any(|variant| variant.to_le_bytes().starts_with(found))
-        };
-        if let Some(index) = bytes.chunks_exact(layout.size as usize).position(is_stray) {
-            return Err(Error::Input(format!("element {index} holds a number that is no {kind}")));
-        }
-    }
-    Ok(())
 }

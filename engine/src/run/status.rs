@@ -1,16 +1,25 @@
 //! Reads the status buffer: the fault, and what was printed.
 
-use super::Executor;
+use super::{Executor, Print};
 use crate::devices::backend::Failure;
-use squall_compiler::{Diagnostic, Program, Span, status};
+use crate::memory::BufferRead;
+use squall_compiler::{Diagnostic, Span, status};
 
-pub fn status_bytes(program: &Program) -> u64 {
-    4 * u64::from(status::LOG + if program.prints() { status::LOG_WORDS } else { 0 })
+/// A print in the device's log.
+struct Record<'l> {
+    /// Orders it by launch and iteration.
+    key: &'l [u32],
+    print: Print,
 }
 
 impl Executor {
+    pub(super) fn reset_status(&mut self) -> Result<(), Failure> {
+        let log_words = if self.program.prints() { status::LOG_WORDS } else { 0 };
+        self.store.reset_status(4 * u64::from(status::LOG + log_words))
+    }
+
     /// Waits for the device, and fails if a launch has. `also` is read in the same round trip.
-    pub(super) async fn read_checked(&mut self, also: Option<(u32, u64, &mut [u8])>) -> Result<(), Failure> {
+    pub(super) async fn check_status(&mut self, also: Option<BufferRead<'_>>) -> Result<(), Failure> {
         let mut words = [0_u32; status::LOG as usize];
         self.store.read(bytemuck::cast_slice_mut(&mut words), also).await?;
         match words[status::FAULT as usize] {
@@ -31,31 +40,34 @@ impl Executor {
         }
         let mut words = vec![0_u32; (status::LOG + status::LOG_WORDS) as usize];
         self.store.read(bytemuck::cast_slice_mut(&mut words), None).await?;
-        let (mut log, mut records) = (&words[status::LOG as usize..], Vec::new());
+        let mut log = &words[status::LOG as usize..];
+        let mut records = Vec::new();
         while let Some(site) = log.first().and_then(|code| self.program.sites.get(code.checked_sub(1)?)) {
             let (key, rest) = log[1..].split_at(status::KEY_WORDS as usize);
-            let (values, used) = status::values(site, rest);
-            records.push((key, site.span, site.text(&values)));
-            log = &rest[used..];
+            let (values, used_words) = status::values(site, rest);
+            records.push(Record { key, print: Print { span: site.span, text: site.text(&values) } });
+            log = &rest[used_words..];
         }
         // The sort is stable, and one iteration's records are in the log in their order.
-        records.sort_by_key(|(key, ..)| *key);
-        let lost = (words[status::LOG_LENGTH as usize] > status::LOG_WORDS)
-            .then(|| format!("… only {} prints fit; the others are lost, and not only the last ones\n", records.len()));
-        self.printed.extend(records.into_iter().map(|(_, span, text)| (span, text)));
-        self.printed.extend(lost.map(|text| (Span::default(), text)));
-        self.store.reset_status(status_bytes(&self.program))
+        records.sort_by_key(|record| record.key);
+        let count = records.len();
+        self.prints.extend(records.into_iter().map(|record| record.print));
+        if words[status::LOG_LENGTH as usize] > status::LOG_WORDS {
+            let text = format!("… only {count} prints fit; the others are lost, and not only the last ones\n");
+            self.prints.push(Print { span: Span::default(), text });
+        }
+        self.reset_status()
     }
 
-    /// Launches run behind the host, so one of them may have failed first, and led the host astray.
-    pub(super) async fn explain(&mut self, mut failure: Failure) -> Failure {
+    /// Launches run behind the host, so one of them may have failed before the host did, and led it astray.
+    pub(super) async fn first_failure(&mut self, mut failure: Failure) -> Failure {
         if let Failure::Fault(_) = failure
             && let Err(earlier @ Failure::Fault(_)) = self.flush().await
         {
             failure = earlier;
         }
-        self.queue.parts.clear();
-        if let Err(earlier @ (Failure::Fault(_) | Failure::CutShort)) = self.read_checked(None).await {
+        self.queue.clear();
+        if let Err(earlier @ (Failure::Fault(_) | Failure::CutShort)) = self.check_status(None).await {
             failure = earlier;
         }
         self.collect_prints().await.ok();

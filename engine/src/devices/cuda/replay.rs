@@ -1,6 +1,6 @@
 //! Holds launches back until something waits for them. A sequence that comes again is replayed as one CUDA graph.
 
-use crate::driver::{Dispatch, Result, Stream};
+use super::driver::{Dispatch, Result, Stream};
 use std::collections::HashMap;
 
 /// The GPU idles while the first sequence is gathered.
@@ -15,6 +15,11 @@ pub struct Replayer {
 }
 
 impl Replayer {
+    pub fn forget(&mut self, stream: &mut dyn Stream) -> Result<()> {
+        self.seen.clear();
+        stream.forget_graphs()
+    }
+
     pub fn flush(&mut self, stream: &mut dyn Stream) -> Result<()> {
         let sequence = std::mem::take(&mut self.pending);
         match self.seen.get_mut(&sequence) {
@@ -25,8 +30,7 @@ impl Replayer {
             }
             None => {
                 if self.seen.len() == MOST_SEQUENCES {
-                    self.seen.clear();
-                    stream.forget_graphs()?;
+                    self.forget(stream)?;
                 }
                 sequence.iter().try_for_each(|dispatch| stream.launch(dispatch))?;
                 self.seen.extend((sequence.len() > 1).then_some((sequence, None)));

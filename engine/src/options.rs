@@ -1,6 +1,6 @@
 //! The settings of a plan.
 
-use crate::Error;
+use crate::error::Error;
 use squall_compiler::Choices;
 
 /// How a plan runs. Start from the default, and change fields.
@@ -64,7 +64,7 @@ impl PlanOptions {
         Choices { threads: self.workgroup_size, rows: self.tile_rows, vectors: self.vectors, ..Choices::default() }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let Workspace { initial, maximum, over_allocation, .. } = self.workspace;
         let problem = match self.workgroup_size {
             Some(size) if !size.is_power_of_two() || !(32..=1024).contains(&size) => {

@@ -1,6 +1,6 @@
 //! Copies through pinned memory. It has two halves, so that the host fills or empties one while the GPU has the other.
 
-use crate::driver::{Event, Result, Stream};
+use super::driver::{Event, Result, Stream};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -46,7 +46,8 @@ impl Staging {
     /// Goes over to the other half, once the GPU is done with it.
     fn turn(&mut self, stream: &mut dyn Stream) -> Result<()> {
         stream.mark(EVENTS[self.side])?;
-        (self.side, self.used) = (1 - self.side, 0);
+        self.side = 1 - self.side;
+        self.used = 0;
         stream.wait_for(EVENTS[self.side])
     }
 
@@ -71,7 +72,8 @@ impl Staging {
         let half = self.half;
         let pieces = reads.into_iter().flat_map(|(address, into)| (address..).step_by(half).zip(into.chunks_mut(half)));
         // What is on its way into the half in use, and into the other.
-        let (mut newer, mut older) = (Vec::new(), Vec::new());
+        let mut newer = Vec::new();
+        let mut older = Vec::new();
         for (address, piece) in pieces {
             let range = loop {
                 match self.take(piece.len()) {

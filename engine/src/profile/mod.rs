@@ -1,5 +1,9 @@
 //! Where the time of an execution went.
 
+mod recorder;
+
+pub(crate) use recorder::{Hook, Recorder};
+
 use serde_json::json;
 use std::fmt;
 use std::time::Duration;
@@ -178,9 +182,10 @@ impl Profile {
 
     /// The steps in the Trace Event format, which Perfetto and `chrome://tracing` open. Each device is a track.
     pub fn to_trace(&self) -> String {
-        let (mut devices, mut events) = (Vec::new(), Vec::new());
+        let mut devices = Vec::new();
+        let mut events = Vec::new();
         for Step { task, device, phase, start, duration, bytes } in &self.steps {
-            let track = 1 + devices.iter().position(|own| *own == device).unwrap_or_else(|| {
+            let track = 1 + devices.iter().position(|known| *known == device).unwrap_or_else(|| {
                 devices.push(device);
                 events.push(
                     json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": devices.len(), "args": {"name": device}}),
@@ -188,7 +193,8 @@ impl Profile {
                 devices.len() - 1
             });
             let [start, duration] = [start, duration].map(|time| time.as_secs_f64() * 1e6);
-            let (name, kind) = (format!("{task}: {phase:?}"), format!("{phase:?}"));
+            let name = format!("{task}: {phase:?}");
+            let kind = format!("{phase:?}");
             events.push(json!({"ph": "X", "name": name, "cat": kind, "pid": 1, "tid": track, "ts": start, "dur": duration, "args": {"bytes": bytes}}));
         }
         json!({"traceEvents": events}).to_string()

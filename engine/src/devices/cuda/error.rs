@@ -2,7 +2,8 @@
 
 #![allow(missing_docs)]
 
-use squall::internal::Failure;
+use crate::devices::backend::Failure;
+use crate::error::Error;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CudaError {
@@ -38,7 +39,7 @@ pub enum CudaError {
     Failed { doing: &'static str, cause: String },
 }
 
-impl From<CudaError> for squall::Error {
+impl From<CudaError> for Error {
     fn from(error: CudaError) -> Self {
         Self::Device(error.to_string())
     }

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs)]
 
-use crate::error::CudaError;
+use super::error::CudaError;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -24,6 +24,8 @@ pub trait Driver: Send + Sync {
 pub trait Stream: Send {
     /// Gives a number for each of the named entry points.
     fn load(&mut self, ptx: &str, entries: &[&str]) -> Result<Vec<usize>>;
+    /// Frees the module whose first entry point has this number. Nothing may be running it, or be recorded to.
+    fn unload(&mut self, first_function: usize) -> Result<()>;
 
     /// Replaces the pinned host memory, through which all copies go.
     fn pin(&mut self, bytes: usize) -> Result<()>;

@@ -1,13 +1,14 @@
 //! The buffers and the code of one plan, on one stream.
 
-use crate::driver::{Dispatch, Driver, Event, Result, Stream};
-use crate::error::CudaError;
-use crate::replay::{LONGEST_SEQUENCE, Replayer};
-use crate::staging::Staging;
-use squall::internal::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
+use super::TARGET;
+use super::driver::{Dispatch, Driver, Event, Result, Stream};
+use super::error::CudaError;
+use super::replay::{LONGEST_SEQUENCE, Replayer};
+use super::staging::Staging;
+use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
+use crate::devices::code_table::CodeTable;
 use squall_compiler::back::gpu::Geometry;
 use squall_compiler::back::ptx::{self, EntryPoint, Param};
-use squall_compiler::target::GpuTarget;
 use squall_compiler::{Buffer, Kernel};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,8 +18,7 @@ pub struct CudaSession {
     driver: Arc<dyn Driver>,
     /// After the stream, which waits for the GPU when it is dropped.
     partials: Option<Region>,
-    /// Each with the stream's numbers for its entry points.
-    compiled: Vec<(ptx::Launch, Vec<usize>)>,
+    compiled: CodeTable<Compiled>,
     staging: Staging,
     replayer: Replayer,
     /// Whether `Event::Start` has been marked, and the time not yet read.
@@ -26,6 +26,12 @@ pub struct CudaSession {
     /// Whether the stream may have work that nothing has waited for.
     is_busy: bool,
     on_device: Duration,
+}
+
+struct Compiled {
+    launch: ptx::Launch,
+    /// The stream's numbers for its entry points.
+    functions: Vec<usize>,
 }
 
 struct Allocation {
@@ -47,17 +53,16 @@ fn address(region: &Region) -> u64 {
 
 impl CudaSession {
     pub fn new(driver: Arc<dyn Driver>) -> Result<Self> {
-        let (partials, compiled, staging, replayer, on_device) = Default::default();
         Ok(Self {
             stream: driver.stream()?,
             driver,
-            partials,
-            compiled,
-            staging,
-            replayer,
+            partials: None,
+            compiled: CodeTable::default(),
+            staging: Staging::default(),
+            replayer: Replayer::default(),
             is_timing: false,
             is_busy: false,
-            on_device,
+            on_device: Duration::ZERO,
         })
     }
 
@@ -105,17 +110,25 @@ impl CudaSession {
 impl Session for CudaSession {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         Box::pin(async {
-            let mut module = ptx::module(std::slice::from_ref(kernel), &GpuTarget::CUDA)?;
+            let mut module = ptx::module(std::slice::from_ref(kernel), &TARGET)?;
             let launch = module.launches.remove(0);
             let names: Vec<_> = [&launch.main].into_iter().chain(&launch.finish).map(|entry| &*entry.name).collect();
-            let (functions, bytes) = (self.stream.load(&module.listing.text, &names)?, launch.geometry.partial_bytes());
+            let bytes = launch.geometry.partial_bytes();
             if bytes > self.partials.as_ref().map_or(0, |partials| partials.bytes) {
                 self.complete()?;
                 self.partials = Some(Region { block: self.new_block(bytes)?, offset: 0, bytes });
             }
-            self.compiled.push((launch, functions));
-            Ok(Code { index: self.compiled.len() - 1, emulates: false })
+            let functions = self.stream.load(&module.listing.text, &names)?;
+            Ok(Code { index: self.compiled.insert(Compiled { launch, functions }), emulates: false })
         })
+    }
+
+    fn release(&mut self, code: Code) -> std::result::Result<(), Failure> {
+        self.complete()?;
+        self.replayer.forget(&mut *self.stream)?;
+        self.stream.unload(self.compiled[code].functions[0])?;
+        self.compiled.remove(code);
+        Ok(())
     }
 
     fn memory(&self) -> MemoryTraits {
@@ -144,8 +157,9 @@ impl Session for CudaSession {
     }
 
     fn launch(&mut self, launch: &Launch) -> std::result::Result<(), Failure> {
-        let (ptx::Launch { geometry, main, finish }, functions) = &self.compiled[launch.code.index];
-        let (groups, args) = (geometry.groups(launch.extents), [launch.args, &[launch.number.into()]].concat());
+        let Compiled { launch: ptx::Launch { geometry, main, finish }, functions } = &self.compiled[launch.code];
+        let groups = geometry.groups(launch.extents);
+        let args = [launch.args, &[launch.number.into()]].concat();
         let params = self.pack(launch, main, &args);
         self.replayer.pending.push(Dispatch { function: functions[0], groups, threads: geometry.threads, params });
         if let Some(finish) = finish {

@@ -1,8 +1,13 @@
 //! Finds a plan's fastest options by measuring, and remembers them.
 
-use super::auto::fingerprint;
-use crate::{Benchmark, Device, Error, PlanOptions, TaskGraph};
+use crate::bench::Benchmark;
+use crate::devices::Device;
+use crate::error::Error;
+use crate::graph::TaskGraph;
+use crate::options::PlanOptions;
+use crate::plan::{fingerprint, hold};
 use serde::{Deserialize, Serialize};
+use squall_compiler::target::Target;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -37,14 +42,18 @@ struct Stored {
     tunings: BTreeMap<String, Tuned>,
 }
 
-type Knob = (fn(&mut PlanOptions) -> &mut Option<u32>, &'static [u32]);
+/// An option, and the values that are tried for it.
+struct Knob {
+    field: fn(&mut PlanOptions) -> &mut Option<u32>,
+    values: &'static [u32],
+}
 
-const WORKGROUP_SIZE: Knob = (|options| &mut options.workgroup_size, &[32, 64, 128, 256, 512]);
-const TILE_ROWS: Knob = (|options| &mut options.tile_rows, &[1, 2, 3, 4, 6, 8]);
-const VECTORS: Knob = (|options| &mut options.vectors, &[1, 2, 4, 8]);
+const WORKGROUP_SIZE: Knob = Knob { field: |options| &mut options.workgroup_size, values: &[32, 64, 128, 256, 512] };
+const TILE_ROWS: Knob = Knob { field: |options| &mut options.tile_rows, values: &[1, 2, 3, 4, 6, 8] };
+const VECTORS: Knob = Knob { field: |options| &mut options.vectors, values: &[1, 2, 4, 8] };
 
 fn key(graph: &TaskGraph, device: &Device, options: PlanOptions) -> Result<String, Error> {
-    Ok(format!("{}/{}", device.info().name, fingerprint(graph, &graph.held()?, std::slice::from_ref(device), options)))
+    Ok(format!("{}/{}", device.info().name, fingerprint(graph, &hold(graph)?, std::slice::from_ref(device), options)))
 }
 
 impl Tunings {
@@ -61,26 +70,30 @@ impl Tunings {
         device: &Device,
         mut options: PlanOptions,
     ) -> Result<PlanOptions, Error> {
-        let knobs = match device.info().name.split(':').next() {
-            Some("auto" | "reference") => {
-                return Err(Error::Input(format!("`{}` has nothing to tune; name a device", device.info().name)));
+        let knobs = match device.backend.target() {
+            Target::Cpu(_) if device.chooser().is_none() => [VECTORS, TILE_ROWS],
+            Target::Gpu(_) => [WORKGROUP_SIZE, TILE_ROWS],
+            _ => return Err(Error::Input(format!("`{}` has nothing to tune; name a device", device.info().name))),
+        };
+        let measure = async |options| {
+            let benchmark = Benchmark { duration: TRIAL, options };
+            benchmark.measure_async(graph, device, &[]).await.map(|measurement| measurement.kernel.min)
+        };
+        let key = key(graph, device, options)?;
+        let mut least = measure(options).await?;
+        for Knob { field, values } in knobs {
+            if field(&mut options).is_some() {
+                continue;
             }
-            Some("cpu") => [VECTORS, TILE_ROWS],
-            _ => [WORKGROUP_SIZE, TILE_ROWS],
-        };
-        let time = async |options| {
-            Benchmark { duration: TRIAL, options }.measure_async(graph, device, &[]).await.map(|own| own.kernel.min)
-        };
-        let (key, mut least) = (key(graph, device, options)?, time(options).await?);
-        for (field, values) in knobs {
-            for value in if field(&mut options).is_none() { values } else { &[] } {
+            for value in values {
                 let mut trial = options;
                 *field(&mut trial) = Some(*value);
                 // A device may refuse a size.
-                if let Ok(own) = time(trial).await
-                    && own < least.mul_f64(CLEAR_GAIN)
+                if let Ok(time) = measure(trial).await
+                    && time < least.mul_f64(CLEAR_GAIN)
                 {
-                    (options, least) = (trial, own);
+                    options = trial;
+                    least = time;
                 }
             }
         }

@@ -11,14 +11,22 @@ const MOST_STEPS: usize = 100_000;
 
 pub type Hook = Arc<dyn Fn(&Step) + Send + Sync>;
 
+/// The start of an execution's kernels.
+pub struct KernelTimer {
+    start: Instant,
+    /// What the other phases had taken by then.
+    other_phases: Duration,
+}
+
 pub struct Recorder {
     device: String,
     profile: Profile,
     /// With one, each task is timed alone.
     pub hook: Option<Hook>,
     pub start: Instant,
-    /// The row of the task in hand, and of each so far.
+    /// The row of the current task.
     pub task: Option<usize>,
+    /// The row of each task so far.
     rows: HashMap<Vec<Origin>, usize>,
     /// How long the kernels of the last execution took.
     pub last_kernels: Duration,
@@ -65,13 +73,13 @@ impl Recorder {
         self.profile.tasks.get_mut(self.task?)
     }
 
-    /// The task in hand's entry for an array, if tasks are profiled.
+    /// The current task's entry for an array, if tasks are profiled.
     pub fn array(&mut self, name: &str) -> Option<&mut ArrayUse> {
         let arrays = &mut self.row()?.arrays;
-        if arrays.iter().all(|own| own.name != name) {
+        if arrays.iter().all(|array| array.name != name) {
             arrays.push(ArrayUse { name: name.into(), ..ArrayUse::default() });
         }
-        arrays.iter_mut().find(|own| own.name == name)
+        arrays.iter_mut().find(|array| array.name == name)
     }
 
     /// Time that is no task's. That of the kernels is what is left between `begin_kernels` and `end_kernels`.
@@ -87,32 +95,44 @@ impl Recorder {
     }
 
     pub fn record(&mut self, phase: Phase, start: Instant, bytes: u64) {
-        let (duration, [uploaded, downloaded]) =
-            (self.add(phase, start), if phase == Phase::Upload { [bytes, 0] } else { [0, bytes] });
+        let duration = self.add(phase, start);
+        let uploaded = if phase == Phase::Upload { bytes } else { 0 };
+        let downloaded = bytes - uploaded;
         self.profile.bytes_uploaded += uploaded;
         self.profile.bytes_downloaded += downloaded;
         let Some(row) = self.row() else { return };
-        *[&mut row.compile, &mut row.upload, &mut row.kernel, &mut row.download][phase as usize] += duration;
+        match phase {
+            Phase::Compile => row.compile += duration,
+            Phase::Upload => row.upload += duration,
+            Phase::Kernel => row.kernel += duration,
+            Phase::Download => row.download += duration,
+        }
         row.bytes_uploaded += uploaded;
         row.bytes_downloaded += downloaded;
-        let (task, device) = (row.name.clone(), row.device.clone());
-        let step = Step { task, device, phase, start: start.saturating_duration_since(self.start), duration, bytes };
+        let step = Step {
+            task: row.name.clone(),
+            device: row.device.clone(),
+            phase,
+            start: start.saturating_duration_since(self.start),
+            duration,
+            bytes,
+        };
         self.hook.iter().for_each(|hook| hook(&step));
         if self.profile.steps.len() < MOST_STEPS {
             self.profile.steps.push(step);
         }
     }
 
-    fn besides_kernels(&self) -> Duration {
+    fn other_phases(&self) -> Duration {
         self.profile.compile + self.profile.upload + self.profile.download
     }
 
-    pub fn begin_kernels(&self) -> (Instant, Duration) {
-        (Instant::now(), self.besides_kernels())
+    pub fn begin_kernels(&self) -> KernelTimer {
+        KernelTimer { start: Instant::now(), other_phases: self.other_phases() }
     }
 
-    pub fn end_kernels(&mut self, (start, besides): (Instant, Duration), on_device: Option<Duration>) {
-        self.last_kernels = start.elapsed().saturating_sub(self.besides_kernels() - besides);
+    pub fn end_kernels(&mut self, timer: KernelTimer, on_device: Option<Duration>) {
+        self.last_kernels = timer.start.elapsed().saturating_sub(self.other_phases() - timer.other_phases);
         self.profile.kernel += self.last_kernels;
         self.profile.on_device = on_device;
     }
@@ -120,20 +140,23 @@ impl Recorder {
     /// Returns the launch's number.
     pub fn note_launch(&mut self, emulates: bool, memory: u64) -> u64 {
         if let Some(row) = self.row() {
-            (row.launches, row.peak_memory) = (row.launches + 1, row.peak_memory.max(memory));
+            row.launches += 1;
+            row.peak_memory = row.peak_memory.max(memory);
         }
         self.profile.emulated |= emulates;
         self.profile.launches += 1;
         self.profile.launches - 1
     }
 
-    pub fn note_memory(&mut self, used: u64, held: u64) {
+    pub fn note_memory(&mut self, used: u64, reserved: u64) {
         self.profile.peak_memory = self.profile.peak_memory.max(used);
-        self.profile.workspace = self.profile.workspace.max(held);
+        self.profile.workspace = self.profile.workspace.max(reserved);
     }
 
     pub fn note_readback(&mut self) {
-        self.row().into_iter().for_each(|row| row.readbacks += 1);
+        if let Some(row) = self.row() {
+            row.readbacks += 1;
+        }
         self.profile.readbacks += 1;
     }
 

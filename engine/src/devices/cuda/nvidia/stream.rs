@@ -1,9 +1,10 @@
 //! A CUDA stream, and everything that one plan makes on the GPU.
 
 use super::{Context, check};
-use crate::driver::{Dispatch, Event, Result, Stream};
-use crate::error::CudaError;
+use crate::devices::cuda::driver::{Dispatch, Event, Result, Stream};
+use crate::devices::cuda::error::CudaError;
 use cudarc::driver::sys::{self, CUjit_option, CUresult};
+use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_void};
 use std::ops::Range;
 use std::ptr::{self, null_mut};
@@ -19,7 +20,8 @@ pub struct NvidiaStream {
     handle: sys::CUstream,
     /// By `Event`.
     events: Vec<sys::CUevent>,
-    modules: Vec<sys::CUmodule>,
+    /// By the number of their first function.
+    modules: HashMap<usize, sys::CUmodule>,
     functions: Vec<sys::CUfunction>,
     graphs: Vec<sys::CUgraphExec>,
     pinned: *mut u8,
@@ -31,20 +33,28 @@ unsafe impl Send for NvidiaStream {}
 
 impl NvidiaStream {
     pub(super) fn new(context: Arc<Context>) -> Result<Self> {
-        let (events, modules, functions, graphs) = Default::default();
-        let (handle, pinned) = (null_mut(), null_mut());
-        let mut own = Self { context, handle, events, modules, functions, graphs, pinned, pinned_bytes: 0 };
-        own.context.enter()?;
+        let mut stream = Self {
+            context,
+            handle: null_mut(),
+            events: Vec::new(),
+            modules: HashMap::new(),
+            functions: Vec::new(),
+            graphs: Vec::new(),
+            pinned: null_mut(),
+            pinned_bytes: 0,
+        };
+        stream.context.enter()?;
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: The call writes one handle, which `drop` destroys.
-        check("to make a stream", unsafe { sys::cuStreamCreate(&mut own.handle, flags) })?;
+        check("to make a stream", unsafe { sys::cuStreamCreate(&mut stream.handle, flags) })?;
         for is_timed in [false, false, true, true] {
-            let (mut event, untimed) = (null_mut(), sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+            let mut event = null_mut();
+            let untimed = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
             // SAFETY: As above.
             check("to make an event", unsafe { sys::cuEventCreate(&mut event, if is_timed { 0 } else { untimed }) })?;
-            own.events.push(event);
+            stream.events.push(event);
         }
-        Ok(own)
+        Ok(stream)
     }
 
     fn call(&self, doing: &'static str, call: impl FnOnce() -> CUresult) -> Result<()> {
@@ -66,7 +76,8 @@ impl NvidiaStream {
 
     /// The description is good while `then` runs.
     fn describe(&self, dispatch: &Dispatch, then: impl FnOnce(&sys::CUDA_KERNEL_NODE_PARAMS) -> CUresult) -> CUresult {
-        let (mut size, key) = (dispatch.params.len(), ptr::without_provenance_mut::<c_void>);
+        let mut size = dispatch.params.len();
+        let key = ptr::without_provenance_mut::<c_void>;
         let mut extra = [
             key(PARAMS_POINTER),
             dispatch.params.as_ptr().cast_mut().cast(),
@@ -95,7 +106,9 @@ fn c_string(text: &str) -> CString {
 
 impl Stream for NvidiaStream {
     fn load(&mut self, ptx: &str, entries: &[&str]) -> Result<Vec<usize>> {
-        let (mut module, mut log, ptx) = (null_mut(), [0_u8; 4096], c_string(ptx));
+        let mut module = null_mut();
+        let mut log = [0_u8; 4096];
+        let ptx = c_string(ptx);
         let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
         self.context.enter()?;
@@ -113,8 +126,8 @@ impl Stream for NvidiaStream {
             }
             result => check("to compile a kernel", result)?,
         }
-        self.modules.push(module);
         let first = self.functions.len();
+        self.modules.insert(first, module);
         for name in entries.iter().map(|name| c_string(name)) {
             let mut function = null_mut();
             // SAFETY: The module is loaded, and the name ends in a NUL.
@@ -122,6 +135,12 @@ impl Stream for NvidiaStream {
             self.functions.push(function);
         }
         Ok((first..self.functions.len()).collect())
+    }
+
+    fn unload(&mut self, first_function: usize) -> Result<()> {
+        let Some(module) = self.modules.remove(&first_function) else { return Ok(()) };
+        // SAFETY: The module is loaded, and `Stream`'s callers are done with its functions.
+        self.call("to free a kernel", || unsafe { sys::cuModuleUnload(module) })
     }
 
     fn pin(&mut self, bytes: usize) -> Result<()> {
@@ -133,7 +152,8 @@ impl Stream for NvidiaStream {
             check("on the host, to copy through", sys::cuMemHostAlloc(&mut memory, bytes, 0))?;
             memory.cast::<u8>().write_bytes(0, bytes);
         }
-        (self.pinned, self.pinned_bytes) = (memory.cast(), bytes);
+        self.pinned = memory.cast();
+        self.pinned_bytes = bytes;
         Ok(())
     }
 
@@ -164,7 +184,8 @@ impl Stream for NvidiaStream {
     }
 
     fn launch(&mut self, dispatch: &Dispatch) -> Result<()> {
-        let ([x, y, z], threads) = (dispatch.groups, dispatch.threads);
+        let [x, y, z] = dispatch.groups;
+        let threads = dispatch.threads;
         self.call("to launch a kernel", || {
             // SAFETY: The driver copies the parameters before it returns, and refuses a wrong size.
             self.describe(dispatch, |node| unsafe {
@@ -175,11 +196,15 @@ impl Stream for NvidiaStream {
 
     // Built node by node: capturing a stream would fail if another thread made the GPU wait meanwhile.
     fn record(&mut self, dispatches: &[Dispatch]) -> Result<usize> {
-        let (doing, mut graph, mut executable, mut last) = ("to make a graph", null_mut(), null_mut(), None);
+        let doing = "to make a graph";
+        let mut graph = null_mut();
+        let mut executable = null_mut();
+        let mut last = None;
         // SAFETY: The call writes one handle, which is destroyed below.
         self.call(doing, || unsafe { sys::cuGraphCreate(&mut graph, 0) })?;
         let built = dispatches.iter().try_for_each(|dispatch| {
-            let (mut node, before) = (null_mut(), last.as_slice());
+            let mut node = null_mut();
+            let before = last.as_slice();
             // SAFETY: As in `launch`; the node before is of the same graph.
             let added = self.describe(dispatch, |params| unsafe {
                 sys::cuGraphAddKernelNode(
@@ -225,8 +250,8 @@ impl Stream for NvidiaStream {
     }
 
     fn elapsed(&mut self) -> Result<Duration> {
-        let (mut milliseconds, [start, end]) =
-            (0.0, [Event::Start, Event::End].map(|event| self.events[event as usize]));
+        let mut milliseconds = 0.0;
+        let [start, end] = [Event::Start, Event::End].map(|event| self.events[event as usize]);
         // SAFETY: Both handles are live, and the call writes one float.
         self.call("to read its clock", || unsafe { sys::cuEventElapsedTime(&mut milliseconds, start, end) })?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
@@ -247,7 +272,7 @@ impl Drop for NvidiaStream {
         self.unpin();
         // SAFETY: The stream is idle, and each handle is live and destroyed once.
         unsafe {
-            self.modules.iter().for_each(|module| _ = sys::cuModuleUnload(*module));
+            self.modules.values().for_each(|module| _ = sys::cuModuleUnload(*module));
             self.events.iter().for_each(|event| _ = sys::cuEventDestroy_v2(*event));
             sys::cuStreamDestroy_v2(self.handle);
         }

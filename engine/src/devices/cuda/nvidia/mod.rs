@@ -2,12 +2,13 @@
 
 mod stream;
 
-use crate::driver::{Driver, Result, Stream};
-use crate::error::CudaError;
+use super::TARGET;
+use super::driver::{Driver, Result, Stream};
+use super::error::CudaError;
+use crate::devices::DeviceInfo;
+use crate::devices::registry::name_of;
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
-use squall::DeviceInfo;
 use squall_compiler::back::ptx;
-use squall_compiler::target::GpuTarget;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::Arc;
@@ -48,7 +49,9 @@ impl Driver for Nvidia {
     }
 
     fn allocate(&self, bytes: u64) -> Result<u64> {
-        let (mut address, mut free, mut total) = (0, 0, 0);
+        let mut address = 0;
+        let mut free = 0;
+        let mut total = 0;
         self.0.enter()?;
         // SAFETY: The first call writes one address, and the second two sizes.
         unsafe {
@@ -91,7 +94,8 @@ fn check(doing: &'static str, result: CUresult) -> Result<()> {
 
 /// Returns the driver's version of CUDA, and how many GPUs it has.
 fn start() -> Result<(i32, usize)> {
-    let (mut version, mut count) = (0, 0);
+    let mut version = 0;
+    let mut count = 0;
     // SAFETY: Loading the driver runs only its own start-up code, and each call writes to a local of the right type.
     unsafe {
         if !sys::is_culib_present() {
@@ -113,7 +117,10 @@ pub fn open(number: usize) -> Result<(Nvidia, DeviceInfo)> {
     if number >= count {
         return Err(count.checked_sub(1).map_or(CudaError::NoGpu, |last| CudaError::NoSuchGpu { number, last }));
     }
-    let (mut device, mut name, mut memory, mut attributes) = (0, [0_u8; 256], 0, [0; 3]);
+    let mut device = 0;
+    let mut name = [0_u8; 256];
+    let mut memory = 0;
+    let mut attributes = [0; 3];
     let asked = [
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
@@ -138,18 +145,21 @@ pub fn open(number: usize) -> Result<(Nvidia, DeviceInfo)> {
     // SAFETY: The device is one that the driver gave, and `Context` releases the hold.
     check("to open the GPU", unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) })?;
 
-    let mut info = DeviceInfo::default();
-    info.name = if number == 0 { "cuda".into() } else { format!("cuda:{number}") };
-    info.description = format!(
+    let description = format!(
         "{name}, sm_{major}{minor}, {processors} multiprocessors, driver for CUDA {}.{}",
         version / 1000,
         version % 1000 / 10
     );
-    info.features = ["f64", "64-bit atomics", "subgroups"].map(String::from).into();
-    info.limits = vec![
-        ("bytes of memory".into(), memory as u64),
-        ("bytes of workgroup memory".into(), GpuTarget::CUDA.workgroup_bytes.into()),
-        ("bytes of local arrays".into(), GpuTarget::CUDA.local_bytes.into()),
-    ];
+    let info = DeviceInfo {
+        name: name_of("cuda", number),
+        description,
+        is_software: false,
+        features: ["f64", "64-bit atomics", "subgroups"].map(String::from).into(),
+        limits: vec![
+            ("bytes of memory".into(), memory as u64),
+            ("bytes of workgroup memory".into(), TARGET.workgroup_bytes.into()),
+            ("bytes of local arrays".into(), TARGET.local_bytes.into()),
+        ],
+    };
     Ok((Nvidia(Arc::new(Context { device, handle })), info))
 }

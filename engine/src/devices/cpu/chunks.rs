@@ -1,0 +1,74 @@
+//! Cuts a grid into chunks: the blocks of iterations that one call of the compiled function runs.
+//!
+//! The cut depends on the kernel and the extents alone, so reductions repeat bit for bit.
+
+use smallvec::SmallVec;
+use squall_compiler::back::cpu::Compiled;
+use squall_compiler::ir::Level;
+
+/// Enough to balance iterations of unknown and uneven cost over many cores.
+const CHUNKS_WANTED: u64 = 512;
+/// Operations that take some microseconds: what is worth a chunk, and worth waking other threads for.
+const WORK_PER_CHUNK: u64 = 200_000;
+/// Each lane sums its part of a chunk serially, so this bounds the rounding error.
+const MOST_REDUCED_PER_LANE: u64 = 128;
+
+pub struct Chunks {
+    /// The innermost first.
+    axes: SmallVec<[Axis; 3]>,
+    pub is_worth_threads: bool,
+}
+
+struct Axis {
+    extent: u64,
+    /// The extent of one chunk.
+    step: u64,
+}
+
+impl Axis {
+    fn chunks(&self) -> u64 {
+        self.extent.div_ceil(self.step)
+    }
+}
+
+impl Chunks {
+    /// The extents are given outermost first.
+    pub fn new(extents: &[u64], compiled: &Compiled, level: Level) -> Self {
+        let mut extents: SmallVec<[u64; 3]> = extents.iter().rev().copied().collect();
+        if let Some(rows) = extents.get_mut(1) {
+            *rows = rows.div_ceil(compiled.rows.into());
+        }
+        let total = extents.iter().fold(1_u64, |total, extent| total.saturating_mul(*extent));
+        let fewest_iterations = compiled.cost.map_or(1, |cost| WORK_PER_CHUNK / cost.max(1) as u64);
+        let mut iterations = (total / CHUNKS_WANTED).max(fewest_iterations).max(1);
+        if !compiled.reductions.is_empty() {
+            iterations = iterations.min(MOST_REDUCED_PER_LANE * u64::from(compiled.width)).max(total >> 30);
+        }
+
+        let mut axes = SmallVec::<[Axis; 3]>::new();
+        for extent in extents {
+            let is_innermost = axes.is_empty();
+            let multiple = if is_innermost && level == Level::Grid { compiled.width.into() } else { 1 };
+            // Tiles share what they load by column. A chunk one vector wide keeps that in a cache for all its rows.
+            let wanted = if is_innermost && compiled.rows > 1 { 1 } else { iterations.max(1) };
+            let step = wanted.next_multiple_of(multiple).min(extent);
+            iterations /= if wanted == 1 { step } else { extent };
+            axes.push(Axis { extent, step });
+        }
+        Self { axes, is_worth_threads: compiled.cost.is_none() || total > 2 * fewest_iterations }
+    }
+
+    pub fn count(&self) -> usize {
+        self.axes.iter().map(|axis| axis.chunks() as usize).product()
+    }
+
+    /// Writes the chunk's start and end along each axis, outermost first, into the last of the slots.
+    pub fn write_bounds(&self, number: usize, slots: &mut [u64]) {
+        let mut rest = number as u64;
+        for (axis, bounds) in self.axes.iter().zip(slots.rchunks_exact_mut(2)) {
+            let start = rest % axis.chunks() * axis.step;
+            bounds.copy_from_slice(&[start, (start + axis.step).min(axis.extent)]);
+            rest /= axis.chunks();
+        }
+    }
+}
