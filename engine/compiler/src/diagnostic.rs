@@ -81,7 +81,8 @@ pub enum Edit {
 impl Fix {
     /// The bytes of the text to replace, and what replaces them.
     pub fn apply(&self, text: &str) -> Option<(Range<usize>, String)> {
-        let (range, old) = (self.span.range(), text.get(self.span.range()).filter(|old| !old.is_empty())?);
+        let range = self.span.range();
+        let old = text.get(self.span.range()).filter(|old| !old.is_empty())?;
         let within = |at: usize, len: usize, new: &str| Some((range.start + at..range.start + at + len, new.into()));
         match &self.edit {
             Edit::Replace(from, to) => within(old.rfind(from)?, from.len(), to),
@@ -127,7 +128,8 @@ impl Diagnostic {
     pub fn suggest<S: AsRef<str>>(self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
         match nearest(name, candidates) {
             Some(found) => {
-                let (span, edit) = (self.span, Edit::Replace(name.into(), found.clone()));
+                let span = self.span;
+                let edit = Edit::Replace(name.into(), found.clone());
                 self.help(format!("did you mean `{found}`?")).fix(format!("Write `{found}`"), span, edit)
             }
             None => self,

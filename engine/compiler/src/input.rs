@@ -134,7 +134,8 @@ impl Reader<'_> {
             E::Call(call) if word(&call.func).is_some_and(|name| name != "dim") => call,
             _ => return self.formula(expr, 0).map(Input::Number),
         };
-        let (name, args) = (word(&call.func).unwrap_or_default(), call.args.iter().collect::<Vec<_>>());
+        let name = word(&call.func).unwrap_or_default();
+        let args = call.args.iter().collect::<Vec<_>>();
         let (generator, dims) = match (name.as_str(), &args[..]) {
             ("file", [E::Lit(syn::ExprLit { lit: syn::Lit::Str(path), .. })]) => return Ok(Input::File(path.value())),
             ("zeros", dims) => (Generator::Zeros, dims),

@@ -42,7 +42,9 @@ impl Layout {
 
     pub fn fields(layouts: impl IntoIterator<Item = Layout>) -> Self {
         let aligned = |size: u32, align| size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
-        let (mut size, mut align, mut fields) = (0, 1, Vec::new());
+        let mut size = 0;
+        let mut align = 1;
+        let mut fields = Vec::new();
         for field in layouts {
             let offset = aligned(size, field.align);
             (size, align) = (offset.saturating_add(field.size), align.max(field.align));

@@ -1,17 +1,20 @@
 //! Squall's compiler: source text in, code out. It does no I/O, so it also runs in a browser.
 //!
 //! `front` turns source into `ir`; `split` parts that into a host program and kernels; `passes` improve the kernels;
-//! `back` schedules, legalises and prints them for each target.
+//! `back` schedules, legalises and prints them for each target. All of them ask `analysis` what is true of the IR.
 //!
 //! This crate is an internal part of `squall`, with no stable interface of its own.
 
+pub mod analysis;
 pub mod back;
+pub mod catalogue;
 mod diagnostic;
 mod front;
 pub mod input;
 pub mod ir;
 mod layout;
 pub mod limits;
+mod listing;
 pub mod notes;
 pub mod passes;
 mod program;
@@ -24,6 +27,7 @@ pub mod target;
 pub use diagnostic::{Code, Diagnostic, Edit, nearest};
 pub use front::glossary;
 pub use layout::{Layout, Structure};
+pub use listing::Listing;
 pub use program::{Argument, Buffer, Checked, Choices, Entry, EntryName, Kernel, Param, Passing, Program, Task};
 pub use site::{Site, Sites};
 pub use source::{Source, Span};

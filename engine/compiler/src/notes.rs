@@ -35,7 +35,7 @@ pub fn of(kernel: &Kernel) -> Vec<(Span, Slowness)> {
     }
     let accesses = cpu::compile(kernel, CpuTarget::WIDEST).code.scattered_accesses();
     let mut notes: Vec<_> = accesses.into_iter().map(|span| (span, Slowness::Gather)).collect();
-    kernel.grid().walk(&mut |inst| {
+    kernel.grid().body.walk(&mut |inst| {
         if matches!(inst.op, Op::Calc(calc) if calc != Calc::Select) || matches!(inst.op, Op::Reduce(..)) {
             let mut types = inst.args.iter().chain(&inst.results).map(|value| kernel.function.ty(*value));
             notes.extend(types.find(|ty| ty.size() == 8).map(|ty| (inst.span, Slowness::Emulated(Type::name(ty)))));
@@ -47,12 +47,15 @@ pub fn of(kernel: &Kernel) -> Vec<(Span, Slowness)> {
 /// The bounds checks in the parallel loop of a variant that has run.
 pub fn checks_left(variant: &Kernel, sites: &Sites) -> Vec<(Span, Slowness)> {
     let mut notes = Vec::new();
-    variant.grid().walk(&mut |inst| {
-        if let Op::Check(site) = inst.op
+    variant.grid().body.walk(&mut |inst| {
+        if let Op::Check(check) = inst.op
             && variant.rank() > 0
         {
             notes.extend(
-                sites.get(site).filter(|site| site.is_bounds_check()).map(|site| (site.span, Slowness::BoundsCheck)),
+                sites
+                    .get(check.site)
+                    .filter(|site| site.is_bounds_check())
+                    .map(|site| (site.span, Slowness::BoundsCheck)),
             );
         }
     });

@@ -1,7 +1,7 @@
 //! What is compiled, and what comes out: a host program and its kernels.
 
 use crate::input::Input;
-use crate::ir::{Function, Inst, Level, Op, Origin};
+use crate::ir::{Function, Grid, Op};
 use crate::{Diagnostic, Layout, Sites, Source, Span, front, limits, split};
 use std::sync::Arc;
 
@@ -122,20 +122,19 @@ pub struct Choices {
     pub thread_for_each: bool,
 }
 
+impl From<Function> for Kernel {
+    fn from(function: Function) -> Self {
+        Self { function, choices: Choices::default() }
+    }
+}
+
 impl Kernel {
-    pub fn grid(&self) -> &Inst {
-        self.function.body.insts.last().expect("a kernel ends with its grid")
+    pub fn grid(&self) -> Grid<'_> {
+        self.function.grid()
     }
 
     pub fn rank(&self) -> usize {
-        self.grid().args.len()
-    }
-
-    pub fn level_and_origin(&self) -> (Level, &Origin) {
-        match &self.grid().op {
-            Op::Parallel(level, origin) => (*level, origin),
-            other => unreachable!("a kernel ends with {other:?}"),
-        }
+        self.grid().rank()
     }
 }
 
@@ -196,7 +195,7 @@ impl Checked {
                 });
                 let messages = compiled
                     .iter()
-                    .flat_map(|outcome| outcome.as_ref().map_or_else(Vec::as_slice, |(_, own)| &own.warnings));
+                    .flat_map(|outcome| outcome.as_ref().map_or_else(Vec::as_slice, |(_, program)| &program.warnings));
                 let new: Vec<_> = messages.filter(|new| !checked.diagnostics.contains(new)).cloned().collect();
                 checked.diagnostics.extend(new);
                 checked.names.push(name);

@@ -1,7 +1,7 @@
 //! Messages with holes for run-time values: what a failed check or a `println!` says.
 
 use crate::Span;
-use crate::ir::{Op, Type};
+use crate::ir::{Check, Op, Type};
 use std::fmt::{Binary, Debug, Display, LowerExp, LowerHex, Octal};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +46,9 @@ impl Sites {
     /// The text of an instruction that names a site.
     pub fn describe(&self, op: &Op, values: &[u64]) -> String {
         match op {
-            Op::Check(number) | Op::Print(number) | Op::Iteration(number) => self.0[*number as usize].text(values),
+            Op::Check(Check { site: number, .. }) | Op::Print(number) | Op::Iteration(number) => {
+                self.0[*number as usize].text(values)
+            }
             _ => String::new(),
         }
     }

@@ -76,7 +76,8 @@ fn visit(b: &mut Builder, insts: Vec<Inst>, mut key: [Value; status::KEY_WORDS a
 }
 
 fn append(b: &mut Builder, record: &[Value]) {
-    let (log, length) = (b.buffer("status", Buffer::STATUS), b.word(status::LOG_LENGTH));
+    let log = b.buffer("status", Buffer::STATUS);
+    let length = b.word(status::LOG_LENGTH);
     // Once the log is full its length stops growing, so that it never wraps.
     let used = b.value(Op::Atomic(log, Type::U32, Atomic::Load), &[length], Type::U32);
     let has_room = b.calc_int(Calc::Le, used, status::LOG_WORDS);

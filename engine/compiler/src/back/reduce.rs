@@ -1,7 +1,6 @@
 //! What the schedulers share about reductions.
 
 use crate::ir::*;
-use crate::passes::widened;
 
 /// An element that a parallel loop reduces into.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,6 +10,21 @@ pub struct Reduction {
     /// The type in memory; values have its widened type.
     pub access: Type,
     pub calc: Calc,
+}
+
+/// Where a thread or a lane combines its iterations' contributions to a reduction.
+#[derive(Clone, Copy)]
+pub struct Accumulator {
+    pub reduction: Reduction,
+    pub memory: Memory,
+}
+
+impl Accumulator {
+    /// The innermost of those in use that is for a `Reduce`.
+    pub fn of(in_use: &[Self], reduce: &Inst) -> Self {
+        let found = in_use.iter().rfind(|accumulator| Some(accumulator.reduction) == Reduction::of(reduce));
+        *found.expect("every reduction has an accumulator")
+    }
 }
 
 impl Reduction {
@@ -23,14 +37,15 @@ impl Reduction {
     pub fn within(function: &Function, region: &Region, of_workgroup: bool) -> Vec<Self> {
         let mut found = Vec::new();
         region.walk(&mut |inst| {
-            let is_wanted = |own: &Self| (function.memory(own.memory).space == Space::Workgroup) == of_workgroup;
-            found.extend(Self::of(inst).filter(|own| is_wanted(own) && !found.contains(own)));
+            let is_wanted =
+                |reduction: &Self| (function.memory(reduction.memory).space == Space::Workgroup) == of_workgroup;
+            found.extend(Self::of(inst).filter(|reduction| is_wanted(reduction) && !found.contains(reduction)));
         });
         found
     }
 
     pub fn ty(&self) -> Type {
-        widened(self.access)
+        self.access.widened()
     }
 
     pub fn identity(&self, b: &mut Builder) -> Value {

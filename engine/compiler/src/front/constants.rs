@@ -81,8 +81,8 @@ impl Front<'_> {
                     break (Code::Constant, inst.span, format!("this constant cannot be computed: {message}"));
                 }
                 Event::Request(inst) if let Op::NoOverflow(calc) = inst.op => {
-                    let (ty, [a, b]) =
-                        (lowered.function.ty(inst.args[0]), [0, 1].map(|i| interpreter.get(inst.args[i])));
+                    let ty = lowered.function.ty(inst.args[0]);
+                    let [a, b] = [0, 1].map(|i| interpreter.get(inst.args[i]));
                     if calc.overflows(ty, ty, [a, b, 0]) {
                         break (Code::Constant, inst.span, format!("this overflows `{ty}`"));
                     }

@@ -87,7 +87,8 @@ impl<'a> Front<'a> {
 
     /// The type that the first `length` segments of a path name.
     pub(super) fn named_type(&mut self, context: &Context, path: &syn::Path, length: usize, hole: Hole) -> Result<Ty> {
-        let (words, last) = (&segments(path)[..length], &path.segments[length - 1]);
+        let words = &segments(path)[..length];
+        let last = &path.segments[length - 1];
         let span = self.span(context.scope, &last.ident);
         match words {
             [word] if let Some(position) = context.generic(word) => return Ok(Kind::Param(position).into()),
@@ -219,7 +220,8 @@ impl<'a> Front<'a> {
     }
 
     fn bound(&self, scope: ScopeId, bounds: &[&syn::TypeParamBound]) -> Result<Bound> {
-        let (mut all, mut foreign) = (Bound::ANY, None);
+        let mut all = Bound::ANY;
+        let mut foreign = None;
         let named = if self.items.is_library(scope) { &Bound::NAMED[..] } else { &Bound::NAMED[..3] };
         for bound in bounds {
             let syn::TypeParamBound::Trait(bound) = bound else { continue };
@@ -327,7 +329,8 @@ impl<'a> Front<'a> {
                 front.require_copy(item.scope, &item.syntax.attrs, &item.syntax.ident)?;
                 let words = attribute_words(&item.syntax.attrs, "repr");
                 let repr = words.iter().find_map(|word| Type::from_name(word)).filter(|ty| ty.is_integer());
-                let (repr, mut discriminants) = (repr.unwrap_or(Type::I32), Vec::new());
+                let repr = repr.unwrap_or(Type::I32);
+                let mut discriminants = Vec::new();
                 for variant in &item.syntax.variants {
                     let span = front.span(item.scope, variant);
                     if !variant.fields.is_empty() {
@@ -388,9 +391,9 @@ impl<'a> Front<'a> {
                 let layout = match ty.kind {
                     Kind::Scalar(ty) => Layout::scalar(ty),
                     Kind::Enum(id) => {
-                        let own = front.enumeration(id, span)?;
-                        let variants = own.discriminants.iter().map(|value| *value as u64).collect();
-                        Layout { variants, ..Layout::scalar(own.repr) }
+                        let enumeration = front.enumeration(id, span)?;
+                        let variants = enumeration.discriminants.iter().map(|value| *value as u64).collect();
+                        Layout { variants, ..Layout::scalar(enumeration.repr) }
                     }
                     _ if front.is_half(ty) => Layout::half(),
                     Kind::Ref { .. } => Layout::array(Layout::scalar(Type::Usize), 2),

@@ -34,7 +34,8 @@ type Outcome = (EntryName, Option<Result<(Entry, Lowered, Vec<Diagnostic>), Vec<
 /// outcome only if its signature is faulty.
 pub fn lower_entries(text: &str, is_brief: bool) -> Result<Vec<Outcome>, Vec<Diagnostic>> {
     let syntax = parse::parse(text, 0).map_err(|error| vec![error])?;
-    let (mut front, mut launched) = (Front::of_file(&syntax, text, 0), FxHashSet::default());
+    let mut front = Front::of_file(&syntax, text, 0);
+    let mut launched = FxHashSet::default();
     let mut entries = front.entries();
     entries.sort_by_key(|(_, name)| !name.is_graph);
     let lower = |(id, name): (usize, EntryName)| {
@@ -124,7 +125,8 @@ impl Front<'_> {
 
     pub(super) fn entry(&mut self, id: usize) -> Result<Entry> {
         let item = self.items.functions[id];
-        let (syntax, span) = (item.syntax.signature, self.span(item.scope, &item.syntax.signature.ident));
+        let syntax = item.syntax.signature;
+        let span = self.span(item.scope, &item.syntax.signature.ident);
         let refuse =
             |span, message: &str, help: &str| Err(Diagnostic::new(Code::Entry, span, message).help(help).into());
         if let Some(def @ Def::Duplicate) = self.items.resolve(item.scope, &[parse::name(&syntax.ident)]) {

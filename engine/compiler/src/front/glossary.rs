@@ -18,8 +18,9 @@ pub fn terms() -> Vec<Term> {
     collect(&library::syntax().items, false, &mut terms);
     let mut operators = Vec::new();
     collect(
-        library::operators()
-            .filter(|item| matches!(item, syn::Item::Fn(own) if matches!(own.vis, syn::Visibility::Public(_)))),
+        library::operators().filter(
+            |item| matches!(item, syn::Item::Fn(function) if matches!(function.vis, syn::Visibility::Public(_))),
+        ),
         true,
         &mut operators,
     );
@@ -42,10 +43,13 @@ fn collect<'i>(items: impl IntoIterator<Item = &'i syn::Item>, in_prelude: bool,
                 add(&item.ident, format!("struct {}", item.ident), &item.attrs, false)
             }
             syn::Item::Impl(item) if item.trait_.is_none() => item.items.iter().for_each(|member| match member {
-                syn::ImplItem::Fn(own) => add(&own.sig.ident, text(&own.sig), &own.attrs, true),
-                syn::ImplItem::Const(own) => {
-                    add(&own.ident, format!("const {}: {}", own.ident, text(&own.ty)), &own.attrs, true)
-                }
+                syn::ImplItem::Fn(method) => add(&method.sig.ident, text(&method.sig), &method.attrs, true),
+                syn::ImplItem::Const(constant) => add(
+                    &constant.ident,
+                    format!("const {}: {}", constant.ident, text(&constant.ty)),
+                    &constant.attrs,
+                    true,
+                ),
                 _ => {}
             }),
             syn::Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) => {

@@ -41,7 +41,8 @@ impl Inference {
 
     /// Whether the resolved type stays below the limit; sharing lets a short program describe a vast one.
     pub fn is_small(&self, ty: &Ty) -> bool {
-        let (mut pending, mut nodes) = (vec![ty.clone()], 0);
+        let mut pending = vec![ty.clone()];
+        let mut nodes = 0;
         while let Some(ty) = pending.pop() {
             nodes += 1;
             if nodes > limits::TYPE_NODES {
@@ -81,7 +82,8 @@ impl Inference {
     }
 
     fn join(&mut self, a: &Ty, b: &Ty) -> bool {
-        let (a, b) = (self.shallow(a), self.shallow(b));
+        let a = self.shallow(a);
+        let b = self.shallow(b);
         match (a.kind, b.kind) {
             (Kind::Var(x), Kind::Var(y)) if x == y => true,
             // The newer variable points at the older, which keeps chains short.

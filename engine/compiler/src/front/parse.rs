@@ -27,8 +27,11 @@ pub fn parse<T: syn::parse::Parse>(text: &str, file: u32) -> Result<T, Diagnosti
 
 /// `syn` and every later stage recurse over the tree, so its depth is bounded before there is one.
 fn check_depth(tokens: TokenStream, nesting: usize, enclosing_run: usize, file: u32) -> Result<(), Diagnostic> {
-    let (mut run, mut after_block, mut angles) = (enclosing_run, false, 0_usize);
-    let (mut bars, mut commas) = (false, 0);
+    let mut run = enclosing_run;
+    let mut after_block = false;
+    let mut angles = 0_usize;
+    let mut bars = false;
+    let mut commas = 0;
     for token in tokens {
         let starts_statement = match &token {
             TokenTree::Ident(word) => after_block && word != "else" && word != "as",
@@ -167,19 +170,20 @@ pub fn with_constant(source: &Source, wanted: &str, value: &str) -> Result<Sourc
             self.0.push((name(&item.ident), convert(item.expr.span(), 0)));
         }
     }
-    let (mut constants, refuse) = (Constants::default(), |message: String| Diagnostic::fault(Span::default(), message));
+    let mut constants = Constants::default();
+    let refuse = |message: String| Diagnostic::fault(Span::default(), message);
     syn::visit::visit_file(&mut constants, &parse(&source.text, 0)?);
     let value = parse::<syn::Expr>(value, 0).map_err(|_| refuse(format!("`{value}` is not a Rust expression")))?;
-    let old = match constants.0.iter().filter(|(own, _)| own == wanted).collect::<Vec<_>>()[..] {
+    let old = match constants.0.iter().filter(|(name, _)| name == wanted).collect::<Vec<_>>()[..] {
         [(_, only)] => only.range(),
         [] => {
-            return Err(
-                refuse(format!("there is no `const {wanted}`")).suggest(wanted, constants.0.iter().map(|own| &own.0))
-            );
+            return Err(refuse(format!("there is no `const {wanted}`"))
+                .suggest(wanted, constants.0.iter().map(|constant| &constant.0)));
         }
         _ => return Err(refuse(format!("there are several of `const {wanted}`"))),
     };
-    let (mut text, lines) = (source.text.to_string(), "\n".repeat(source.text[old.clone()].matches('\n').count()));
+    let mut text = source.text.to_string();
+    let lines = "\n".repeat(source.text[old.clone()].matches('\n').count());
     text.replace_range(old, &format!("{}{lines}", quote::ToTokens::to_token_stream(&value)));
     Ok(Source::new(&source.name, &text))
 }

@@ -248,7 +248,7 @@ impl Builder {
         let ty = self.ty(start);
         let index = self.new_value(ty);
         let body = self.region(&[index], |b| write(b, index));
-        self.emit(Op::For, &[start, end], &[], vec![body]);
+        self.emit(Op::For(Order::Sequential), &[start, end], &[], vec![body]);
     }
 
     /// A `Loop` with no carried values; `write` emits its `While`.
@@ -257,7 +257,7 @@ impl Builder {
         self.emit(Op::Loop, &[], &[], vec![body]);
     }
 
-    /// Emits a copy of a region, with new values and new local variables, and returns what it yields.
+    /// Emits a copy of a region, with new values, local variables and checks, and returns what it yields.
     /// The region belongs to `origin`, or with `None` to this function. Code with no span takes the builder's.
     pub fn splice(&mut self, origin: Option<&Function>, region: &Region, args: &[Value]) -> Values {
         let values = region.params.iter().copied().zip(args.iter().copied()).collect();
@@ -279,6 +279,9 @@ impl Splice<'_> {
             let mut op = inst.op.clone();
             if let Some(memory) = op.memory_mut() {
                 *memory = self.memory(b, *memory, matches!(inst.op, Op::Declare(_)));
+            }
+            if let Op::Check(check) = &mut op {
+                *check = b.new_check(check.site);
             }
             let regions = inst.regions.iter().map(|region| self.region(b, region)).collect();
             let results: Values = inst.results.iter().map(|result| self.defined(b, *result)).collect();

@@ -138,7 +138,8 @@ impl Calc {
 
     #[inline]
     fn on_integers(self, ty: Type, a: u64, b: u64) -> i128 {
-        let (x, y) = (ty.integer(a), ty.integer(b & ty.mask()));
+        let x = ty.integer(a);
+        let y = ty.integer(b & ty.mask());
         let count = b as u32 & (ty.bits() - 1);
         match self {
             Neg => -x,
@@ -169,7 +170,8 @@ impl Calc {
     /// Rounding twice is harmless for `f32` arithmetic, since `f64` has more than twice its digits.
     #[inline]
     fn on_floats(self, ty: Type, [a, b, c]: [u64; 3]) -> u64 {
-        let (x, y) = (ty.float(a), ty.float(b));
+        let x = ty.float(a);
+        let y = ty.float(b);
         let sign = 1 << (ty.bits() - 1);
         ty.round(match self {
             Neg => return a ^ sign,

@@ -118,7 +118,7 @@ impl<'f> Interpreter<'f> {
             }
             Op::Check(_) => return (first == 0).then_some(Event::FailedCheck(inst)),
             Op::If => self.enter(inst, usize::from(first == 0)),
-            Op::For => {
+            Op::For(_) => {
                 let params = &inst.regions[0].params;
                 self.set(params[0], first);
                 self.copy(&params[1..], &args[2..]);
@@ -146,7 +146,8 @@ impl<'f> Interpreter<'f> {
 
     #[inline]
     fn calculate(&mut self, inst: &'f Inst, calc: Calc, bits: [u64; 3]) -> Option<Event<'f>> {
-        let (operand, ty) = (self.function.ty(inst.args[0]), self.function.ty(inst.results[0]));
+        let operand = self.function.ty(inst.args[0]);
+        let ty = self.function.ty(inst.results[0]);
         let result = calc.evaluate(operand, ty, bits);
         self.set(inst.results[0], result);
         let strict = self.strictness;
@@ -161,10 +162,11 @@ impl<'f> Interpreter<'f> {
         let Frame { owner, region, .. } = self.frames.pop()?;
         let owner = owner?;
         match owner.op {
-            Op::For => {
+            Op::For(_) => {
+                // The index may be among the yields, so it advances last.
+                self.copy(&region.params[1..], &region.yields);
                 let index = region.params[0];
                 self.set(index, self.get(index).wrapping_add(1) & self.function.ty(index).mask());
-                self.copy(&region.params[1..], &region.yields);
                 self.continue_for(owner);
             }
             Op::Loop => {

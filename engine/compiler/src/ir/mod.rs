@@ -5,19 +5,27 @@
 
 mod build;
 mod calc;
+mod grid;
 mod interpret;
 mod math;
 mod op;
+mod parse;
 mod print;
 mod scalar;
+mod stage;
 mod verify;
 
 pub use build::Builder;
 pub use calc::Calc;
+pub use grid::Grid;
 pub use interpret::{Event, Interpreter, Strictness};
 pub use math::Math;
-pub use op::{Atomic, Builtin, Level, Op, Origin};
+pub use op::{Atomic, Builtin, Check, CheckId, Level, Op, Order, Origin};
+pub use parse::ParseError;
+pub use print::Printer;
 pub use scalar::Type;
+pub use stage::Stage;
+pub use verify::Malformed;
 
 use crate::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -93,19 +101,25 @@ pub struct Region {
 pub struct Function {
     pub name: Arc<str>,
     pub body: Region,
-    pub is_routine: bool,
+    pub stage: Stage,
     values: Vec<ValueInfo>,
     constants: FxHashMap<(Type, u64), Value>,
     memories: Vec<MemoryInfo>,
+    check_count: u32,
 }
 
 impl Function {
-    pub fn named(name: &str) -> Self {
-        Self { name: name.into(), ..Self::default() }
+    pub fn new(name: &str, stage: Stage) -> Self {
+        Self { name: name.into(), stage, ..Self::default() }
     }
 
     pub fn value_count(&self) -> usize {
         self.values.len()
+    }
+
+    /// Those that are no longer used included.
+    pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.values.len() as u32).map(Value)
     }
 
     /// How often each value is used, by its index.
@@ -171,6 +185,11 @@ impl Function {
         Value(self.values.len() as u32 - 1)
     }
 
+    pub(crate) fn new_check(&mut self, site: u32) -> Check {
+        self.check_count += 1;
+        Check { site, id: CheckId(self.check_count - 1) }
+    }
+
     pub(crate) fn new_named(&mut self, ty: Type, name: &str) -> Value {
         let value = self.new_value(ty);
         self.suggest_name(value, &name.into());
@@ -200,7 +219,49 @@ impl Function {
     }
 }
 
+/// A value that one iteration of a `For` or a `Loop` hands to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    pub param: Value,
+    pub initial: Value,
+    pub next: Value,
+}
+
 impl Inst {
+    /// What a `For` or a `Loop` carries. Any other instruction carries nothing.
+    pub fn carried(&self) -> impl Iterator<Item = Carried> {
+        let body = self.regions.first().filter(|_| matches!(self.op, Op::For(_) | Op::Loop));
+        body.into_iter().flat_map(|body| {
+            let params = &body.params[body.params.len() - body.yields.len()..];
+            let initials = &self.args[self.args.len() - body.yields.len()..];
+            params.iter().zip(initials).zip(&body.yields).map(|((&param, &initial), &next)| Carried {
+                param,
+                initial,
+                next,
+            })
+        })
+    }
+
+    /// The values that decide whether and how often the instruction's regions run.
+    pub fn controls(&self) -> &[Value] {
+        match self.op {
+            Op::If | Op::Parallel(..) => &self.args,
+            Op::For(_) => &self.args[..2],
+            Op::Loop => &self.regions[0].exit().args[..1],
+            _ => &[],
+        }
+    }
+
+    /// The values that a result of an `If`, a `For` or a `Loop` may be.
+    pub fn sources(&self, position: usize) -> Values {
+        match self.op {
+            Op::If => self.regions.iter().map(|arm| arm.yields[position]).collect(),
+            Op::For(_) => [self.regions[0].params[position + 1]][..].into(),
+            Op::Loop => [self.regions[0].exit().args[position + 1]][..].into(),
+            _ => Values::new(),
+        }
+    }
+
     /// Visits the instruction, then everything inside it, in program order.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
         visit(self);
@@ -219,7 +280,8 @@ impl Inst {
 
     /// The values used here or inside and defined outside, constants included, in order of first use.
     pub fn inputs(&self) -> Vec<Value> {
-        let (mut seen, mut inputs) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut inputs = Vec::new();
         self.walk(&mut |inst| seen.extend(inst.regions.iter().flat_map(Region::definitions)));
         self.walk(&mut |inst| {
             let uses = inst.args.iter().chain(inst.regions.iter().flat_map(|region| &region.yields));
@@ -263,6 +325,13 @@ impl Region {
     /// The parameters, and the results of the region's own instructions.
     pub fn definitions(&self) -> impl Iterator<Item = Value> {
         self.params.iter().chain(self.insts.iter().flat_map(|inst| &inst.results)).copied()
+    }
+
+    /// Those of the regions inside too.
+    pub fn all_definitions(&self) -> FxHashSet<Value> {
+        let mut defined: FxHashSet<_> = self.definitions().collect();
+        self.walk(&mut |inst| defined.extend(inst.regions.iter().flat_map(Region::definitions)));
+        defined
     }
 
     /// The `While` of a `Loop`'s region.

@@ -1,4 +1,5 @@
-//! The instructions. Each variant lists its `[arguments]` and, where it has them, its regions.
+//! The instructions. Each variant lists its `[arguments]` and, where it has them, its regions. `stage` says where in the
+//! pipeline each may stand.
 
 use super::{Calc, Memory, Type};
 use std::sync::Arc;
@@ -12,7 +13,6 @@ pub enum Op {
     /// Begins the life of a variable, whose contents are unspecified.
     Declare(Memory),
     /// `[index]`. Every index counts in units of the type accessed, and is in bounds unless a check has failed.
-    /// On its way to LLVM it may be `[first, advance]`, whose sum is the index.
     Load(Memory, Type),
     /// `[index, value]`
     Store(Memory, Type),
@@ -20,12 +20,12 @@ pub enum Op {
     Atomic(Memory, Type, Atomic),
     /// `[constant index, value]`. Combines the value into the element, which shows it once the parallel loop ends.
     Reduce(Memory, Type, Calc),
-    /// `[index]`. Code that steers parallel loops reads what they wrote: a readback, or a workgroup's broadcast.
-    Fetch(Memory, Type),
+    /// `[index]`. A load by a whole workgroup, which gives all its lanes the same value.
+    Broadcast(Memory, Type),
 
-    /// `[condition, values…]`. Fails the run unless the condition holds. The number is that of a `Site`.
-    Check(u32),
-    /// `[values…]`
+    /// `[condition, values…]`. Fails the run unless the condition holds.
+    Check(Check),
+    /// `[values…]`. The number is that of a `Site`.
     Print(u32),
     /// `[values…]`: what the user calls the current iteration, for the report of a race.
     Iteration(u32),
@@ -35,7 +35,7 @@ pub enum Op {
     /// `[condition]`, with two regions that yield the results.
     If,
     /// `[start, end, initial values…]`. The region takes the index and the carried values, and yields the next.
-    For,
+    For(Order),
     /// `[initial values…]`. The region takes the carried values, yields the next, and holds one `While`.
     Loop,
     /// `[condition, results…]`. Unless the condition holds, ends the loop whose region it stands in.
@@ -49,11 +49,17 @@ pub enum Op {
     Allocate(Memory, u32),
     /// Host only.
     Swap(Memory, Memory),
+    /// Host only: `[index]`. Waits for the device, and reads an element from it.
+    Readback(Memory, Type),
     /// Host only: `[arguments…]` of a kernel, its extents first.
     Launch(u32),
 
     /// After scheduling: where the thread or lane is.
     Builtin(Builtin),
+    /// For LLVM: `[first, advance]`. A load at their sum, which does not wrap.
+    LoadAdvanced(Memory, Type),
+    /// After scheduling for the CPU: the caller reads the variable once the function has returned.
+    Export(Memory),
     /// After scheduling for a GPU. With `true`, it orders accesses to buffers too.
     Barrier(bool),
     /// After scheduling for a GPU: `[value, distance]`, giving the value of the thread whose number in the
@@ -65,6 +71,26 @@ pub enum Op {
     LoadRun(Memory, Type, i32),
     /// For PTX: `[index, values…]`.
     StoreRun(Memory, Type, i32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Check {
+    /// The number of the `Site` with its message, which the copies of an unrolled check share.
+    pub site: u32,
+    pub id: CheckId,
+}
+
+/// Tells a check from all others of its function, wherever a pass moves it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CheckId(pub(super) u32);
+
+/// The order in which the iterations of a `For` may run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Sequential,
+    /// It is a parallel loop of the source that is not part of a grid. Its iterations must not race, and whatever they
+    /// hand on to each other is a reduction.
+    Any,
 }
 
 /// The user's kernel that a parallel loop comes from.
@@ -114,10 +140,21 @@ impl Op {
             | Op::Store(memory, ty)
             | Op::Atomic(memory, ty, _)
             | Op::Reduce(memory, ty, _)
-            | Op::Fetch(memory, ty)
+            | Op::Broadcast(memory, ty)
+            | Op::Readback(memory, ty)
+            | Op::LoadAdvanced(memory, ty)
             | Op::LoadRun(memory, ty, _)
             | Op::StoreRun(memory, ty, _) => Some((memory, ty)),
             _ => None,
+        }
+    }
+
+    /// The memory whose old contents matter to the instruction.
+    pub fn read(&self) -> Option<Memory> {
+        match *self {
+            Op::Store(..) | Op::StoreRun(..) => None,
+            Op::Export(memory) => Some(memory),
+            _ => self.access().map(|(memory, _)| memory),
         }
     }
 
@@ -130,6 +167,18 @@ impl Op {
         }
     }
 
+    /// Every memory that the instruction names.
+    pub fn memories(&self) -> impl Iterator<Item = Memory> {
+        let named = match *self {
+            Op::Swap(first, second) => [Some(first), Some(second)],
+            Op::Declare(memory) | Op::Len(memory) | Op::Allocate(memory, _) | Op::Export(memory) => {
+                [Some(memory), None]
+            }
+            _ => [self.access().map(|(memory, _)| memory), None],
+        };
+        named.into_iter().flatten()
+    }
+
     /// The memory that the instruction declares or accesses.
     pub fn memory_mut(&mut self) -> Option<&mut Memory> {
         match self {
@@ -138,7 +187,8 @@ impl Op {
             | Op::Store(memory, _)
             | Op::Atomic(memory, ..)
             | Op::Reduce(memory, ..)
-            | Op::Fetch(memory, _) => Some(memory),
+            | Op::Broadcast(memory, _)
+            | Op::Readback(memory, _) => Some(memory),
             _ => None,
         }
     }
@@ -149,6 +199,10 @@ impl Op {
     }
 
     pub fn is_loop(&self) -> bool {
-        matches!(self, Op::For | Op::Loop | Op::Parallel(..))
+        matches!(self, Op::For(_) | Op::Loop | Op::Parallel(..))
+    }
+
+    pub fn is_for(&self) -> bool {
+        matches!(self, Op::For(_))
     }
 }

@@ -1,8 +1,14 @@
-//! The IR as text, for people.
+//! The IR as text, for people and for the tests of passes. `parse` reads it back.
+//!
+//! Values and memories are numbered as they appear, so that two functions that differ only in how they came about
+//! print the same.
 
 use super::*;
-use crate::back::Listing;
+use crate::Listing;
 use std::fmt;
+
+/// The contents of a larger table are left out.
+const LONGEST_TABLE: usize = 64;
 
 impl fmt::Display for Function {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -12,74 +18,191 @@ impl fmt::Display for Function {
 
 impl Function {
     pub fn listing(&self) -> Listing {
+        Printer::new(self).listing(&mut |_| None)
+    }
+}
+
+/// Gives the comment for an instruction's line.
+type Annotate<'a> = dyn FnMut(&Inst) -> Option<String> + 'a;
+
+pub struct Printer<'f> {
+    function: &'f Function,
+    numbers: FxHashMap<Value, usize>,
+    /// Those that are used, in the order of their numbers.
+    memories: Vec<Memory>,
+}
+
+impl<'f> Printer<'f> {
+    pub fn new(function: &'f Function) -> Self {
+        let mut defined = function.body.params.to_vec();
+        let mut memories = Vec::new();
+        function.body.walk(&mut |inst| {
+            defined.extend(inst.results.iter().chain(inst.regions.iter().flat_map(|region| &region.params)));
+            memories.extend(inst.op.memories());
+        });
+        memories.sort();
+        memories.dedup();
+        Self { function, numbers: defined.into_iter().zip(0..).collect(), memories }
+    }
+
+    pub fn listing(&self, annotate: &mut Annotate) -> Listing {
+        let Function { name, stage, body, .. } = self.function;
         let mut out = Listing::default();
-        self.write_region(&mut out, &format!("fn {}", self.name), &self.body, 0, Span::default());
+        out.line(0, Span::default(), &self.opening(&format!("{} fn {name}", stage.name()), body));
+        for &memory in &self.memories {
+            out.line(1, Span::default(), &self.memory_declaration(memory));
+        }
+        self.contents(&mut out, body, 1, Span::default(), annotate);
         out.line(0, Span::default(), "}");
         out
     }
 
-    pub(super) fn show_value(&self, value: Value) -> String {
-        match self.constant(value) {
-            Some(bits) => self.ty(value).show(bits),
-            None => format!("{}%{}", self.name_of(value).map_or("", |name| name), value.0),
+    pub fn value(&self, value: Value) -> String {
+        if let Some(bits) = self.function.constant(value) {
+            return constant(self.function.ty(value), bits);
         }
+        let number = self.numbers.get(&value).map_or("?".into(), usize::to_string);
+        format!("{}%{number}", self.function.name_of(value).map_or("", |name| name))
     }
 
-    fn show_uses(&self, values: &[Value]) -> String {
-        values.iter().map(|value| self.show_value(*value)).collect::<Vec<_>>().join(", ")
+    pub fn memory(&self, memory: Memory) -> String {
+        let number = self.memories.partition_point(|other| *other < memory);
+        format!("{}@{number}", self.function.memory(memory).name)
     }
 
-    fn show_definitions(&self, values: &[Value]) -> String {
-        let typed = |value: &Value| format!("{}: {}", self.show_value(*value), self.ty(*value));
+    /// The mnemonic, and the memories that the instruction names.
+    pub fn op(&self, op: &Op) -> String {
+        op.memories().fold(op.mnemonic(), |text, memory| format!("{text} {}", self.memory(memory)))
+    }
+
+    fn memory_declaration(&self, memory: Memory) -> String {
+        let MemoryInfo { space, bytes, .. } = self.function.memory(memory);
+        let space = match space {
+            Space::Local => "local".into(),
+            Space::Workgroup => "workgroup".into(),
+            Space::Buffer(number) => format!("buffer.{number}"),
+            Space::Argument(position) => format!("argument.{position}"),
+            Space::Table(contents) if contents.len() > LONGEST_TABLE => "table".into(),
+            Space::Table(contents) => contents.iter().fold("table.".into(), |text, byte| format!("{text}{byte:02x}")),
+        };
+        let size = if *bytes == 0 { String::new() } else { format!(" {bytes}") };
+        format!("memory {}: {space}{size}", self.memory(memory))
+    }
+
+    fn uses(&self, values: &[Value]) -> String {
+        values.iter().map(|value| self.value(*value)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn definitions(&self, values: &[Value]) -> String {
+        let typed = |value: &Value| format!("{}: {}", self.value(*value), self.function.ty(*value));
         values.iter().map(typed).collect::<Vec<_>>().join(", ")
     }
 
-    pub(super) fn show_op(&self, op: &Op) -> String {
-        let at = |memory: &Memory| format!("{}@{}", self.memory(*memory).name, memory.0);
-        match op {
-            Op::Calc(calc) => calc.name().into(),
-            Op::Call(routine) => format!("call {routine}"),
-            Op::Declare(memory) => format!("declare {} of {} bytes", at(memory), self.memory(*memory).bytes),
-            Op::Load(memory, ty) => format!("load.{ty} {}", at(memory)),
-            Op::Store(memory, ty) => format!("store.{ty} {}", at(memory)),
-            Op::Fetch(memory, ty) => format!("fetch.{ty} {}", at(memory)),
-            Op::Atomic(memory, ty, Atomic::Update(calc)) => format!("atomic.{}.{ty} {}", calc.name(), at(memory)),
-            Op::Atomic(memory, ty, kind) => format!("atomic.{}.{ty} {}", lower_case(kind), at(memory)),
-            Op::Reduce(memory, ty, calc) => format!("reduce.{}.{ty} {}", calc.name(), at(memory)),
-            Op::Parallel(level, _) => lower_case(level),
-            Op::Len(memory) => format!("len {}", at(memory)),
-            Op::Allocate(memory, _) => format!("allocate {}", at(memory)),
-            Op::Swap(first, second) => format!("swap {}, {}", at(first), at(second)),
-            other => lower_case(other),
+    fn opening(&self, head: &str, region: &Region) -> String {
+        match &region.params[..] {
+            [] => format!("{head} {{"),
+            params => format!("{head} |{}| {{", self.definitions(params)),
         }
     }
 
-    /// All but the closing brace.
-    fn write_region(&self, out: &mut Listing, head: &str, region: &Region, depth: usize, span: Span) {
-        match &region.params[..] {
-            [] => out.line(depth, span, &format!("{head} {{")),
-            params => out.line(depth, span, &format!("{head} |{}| {{", self.show_definitions(params))),
-        }
-        for inst in &region.insts {
-            let equals = if inst.results.is_empty() { "" } else { " = " };
-            let (results, op) = (self.show_definitions(&inst.results), self.show_op(&inst.op));
-            let text = format!("{results}{equals}{op} {}", self.show_uses(&inst.args));
-            let Some((first, others)) = inst.regions.split_first() else {
-                out.line(depth + 1, inst.span, text.trim_end());
-                continue;
-            };
-            self.write_region(out, text.trim_end(), first, depth + 1, inst.span);
-            for other in others.iter().filter(|other| !other.insts.is_empty() || !other.yields.is_empty()) {
-                self.write_region(out, "} else", other, depth + 1, inst.span);
-            }
-            out.line(depth + 1, inst.span, "}");
-        }
+    fn contents(&self, out: &mut Listing, region: &Region, depth: usize, span: Span, annotate: &mut Annotate) {
+        region.insts.iter().for_each(|inst| self.inst(out, inst, depth, annotate));
         if !region.yields.is_empty() {
-            out.line(depth + 1, span, &format!("yield {}", self.show_uses(&region.yields)));
+            out.line(depth, span, &format!("yield {}", self.uses(&region.yields)));
+        }
+    }
+
+    fn inst(&self, out: &mut Listing, inst: &Inst, depth: usize, annotate: &mut Annotate) {
+        let equals = if inst.results.is_empty() { "" } else { " = " };
+        let head =
+            format!("{}{equals}{} {}", self.definitions(&inst.results), self.op(&inst.op), self.uses(&inst.args));
+        let comment = annotate(inst).map_or(String::new(), |note| format!("  // {note}"));
+        let Some((first, others)) = inst.regions.split_first() else {
+            return out.line(depth, inst.span, &format!("{}{comment}", head.trim_end()));
+        };
+        out.line(depth, inst.span, &(self.opening(head.trim_end(), first) + &comment));
+        self.contents(out, first, depth + 1, inst.span, annotate);
+        for other in others.iter().filter(|other| !other.insts.is_empty() || !other.yields.is_empty()) {
+            out.line(depth, inst.span, "} else {");
+            self.contents(out, other, depth + 1, inst.span, annotate);
+        }
+        out.line(depth, inst.span, "}");
+    }
+}
+
+/// A number has its type as a suffix, unless that is `u32`. A NaN is given by its bits.
+fn constant(ty: Type, bits: u64) -> String {
+    match ty {
+        Type::Bool | Type::U32 => ty.show(bits),
+        _ if ty.is_float() && ty.float(bits).is_nan() => format!("nan.{bits:x}_{ty}"),
+        _ => format!("{}_{ty}", ty.show(bits)),
+    }
+}
+
+impl Op {
+    /// The instruction's name, with its fixed operands after full stops.
+    pub(super) fn mnemonic(&self) -> String {
+        match self {
+            Op::Calc(calc) => calc.name().into(),
+            Op::Call(routine) => format!("call.{routine}"),
+            Op::Declare(_) => "declare".into(),
+            Op::Load(_, ty) => format!("load.{ty}"),
+            Op::Store(_, ty) => format!("store.{ty}"),
+            Op::Atomic(_, ty, atomic) => format!("atomic.{}.{ty}", atomic.name()),
+            Op::Reduce(_, ty, calc) => format!("reduce.{}.{ty}", calc.name()),
+            Op::Broadcast(_, ty) => format!("broadcast.{ty}"),
+            Op::Check(check) => format!("check.{}", check.site),
+            Op::Print(site) => format!("print.{site}"),
+            Op::Iteration(site) => format!("iteration.{site}"),
+            Op::NoOverflow(calc) => format!("no_overflow.{}", calc.name()),
+            Op::If => "if".into(),
+            Op::For(Order::Sequential) => "for".into(),
+            Op::For(Order::Any) => "for.parallel".into(),
+            Op::Loop => "loop".into(),
+            Op::While => "while".into(),
+            Op::Parallel(level, origin) if origin.fast_math => format!("{}.fast_math", level.name()),
+            Op::Parallel(level, _) => level.name().into(),
+            Op::Len(_) => "len".into(),
+            Op::Allocate(_, size) => format!("allocate.{size}"),
+            Op::Swap(..) => "swap".into(),
+            Op::Readback(_, ty) => format!("readback.{ty}"),
+            Op::Launch(kernel) => format!("launch.{kernel}"),
+            Op::Builtin(Builtin::Lane) => "lane".into(),
+            Op::Builtin(Builtin::Group(axis)) => format!("group.{axis}"),
+            Op::Builtin(Builtin::Groups(axis)) => format!("groups.{axis}"),
+            Op::Builtin(Builtin::Subgroup) => "subgroup".into(),
+            Op::Builtin(Builtin::SubgroupLane) => "subgroup_lane".into(),
+            Op::Builtin(Builtin::SubgroupSize) => "subgroup_size".into(),
+            Op::LoadAdvanced(_, ty) => format!("load_advanced.{ty}"),
+            Op::Export(_) => "export".into(),
+            Op::Barrier(false) => "barrier".into(),
+            Op::Barrier(true) => "barrier.buffers".into(),
+            Op::ShuffleXor => "shuffle_xor".into(),
+            Op::Exit => "exit".into(),
+            Op::LoadRun(_, ty, offset) => format!("load_run.{ty}.{offset}"),
+            Op::StoreRun(_, ty, offset) => format!("store_run.{ty}.{offset}"),
         }
     }
 }
 
-fn lower_case(item: &impl fmt::Debug) -> String {
-    format!("{item:?}").to_lowercase()
+impl Level {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Level::Grid => "grid",
+            Level::Workgroups => "workgroups",
+            Level::Lanes => "lanes",
+        }
+    }
+}
+
+impl Atomic {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Atomic::Load => "load",
+            Atomic::Swap => "swap",
+            Atomic::CompareSwap => "compare_swap",
+            Atomic::Update(calc) => calc.name(),
+            Atomic::FlushingAdd => "flushing_add",
+        }
+    }
 }

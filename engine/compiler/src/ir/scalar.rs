@@ -64,6 +64,15 @@ impl Type {
         [U8, U16, U32, U64][self.size().ilog2() as usize]
     }
 
+    /// The type of the values that stand for this one once `passes::widen` has run.
+    pub fn widened(self) -> Type {
+        match self {
+            U8 | U16 | Usize => U32,
+            I8 | I16 => I32,
+            other => other,
+        }
+    }
+
     /// All of the type's bits set.
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())

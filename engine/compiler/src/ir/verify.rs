@@ -1,52 +1,171 @@
-//! The IR's invariants, checked after every pass in builds with debug assertions.
+//! The IR's invariants: those of all stages, and those of the function's own.
 
+use super::print::Printer;
 use super::*;
 
+/// A broken invariant, which is a bug in the compiler.
+#[derive(Debug, thiserror::Error)]
+pub enum Malformed {
+    #[error("{0} is not in scope")]
+    OutOfScope(String),
+    #[error("{0} is defined twice")]
+    DefinedTwice(String),
+    #[error("`{0}` is ill-typed")]
+    IllTyped(String),
+    #[error("`{0}` cannot stand in the stage `{stage}`", stage = .1.name())]
+    WrongStage(String, Stage),
+    #[error("{0} has a type that `widen` removes")]
+    NarrowValue(String),
+    #[error("a `loop` must hold just one `while`, and no other region any")]
+    MisplacedExit,
+    #[error("`{0}` cannot stand in this parallel loop")]
+    MisplacedParallel(String),
+    #[error("a kernel must be a pure prologue and then one grid")]
+    NoGrid,
+    #[error("two checks share one identity")]
+    RepeatedCheck,
+}
+
 impl Function {
-    /// Panics if `stage` left the function malformed, which is a bug in the compiler.
-    pub(crate) fn verify(&self, stage: &str) {
+    /// In builds with debug assertions, panics if the step that has just run left the function malformed.
+    pub(crate) fn verify(&self, step: &str) {
         if cfg!(debug_assertions)
-            && let Err(problem) = self.verify_region(&self.body, &mut FxHashSet::default())
+            && let Err(problem) = self.well_formed()
         {
-            panic!("after `{stage}`: {problem}\n{self}");
+            panic!("after `{step}`: {problem}\n{self}");
         }
     }
 
-    fn verify_region(&self, region: &Region, visible: &mut FxHashSet<Value>) -> Result<(), String> {
-        let all_visible = |values: &[Value], visible: &FxHashSet<Value>| {
-            let missing = values.iter().find(|value| self.constant(**value).is_none() && !visible.contains(value));
-            missing.map_or(Ok(()), |value| Err(format!("{} is not in scope", self.show_value(*value))))
-        };
-        visible.extend(&region.params);
-        for inst in &region.insts {
-            all_visible(&inst.args, visible)?;
-            inst.regions.iter().try_for_each(|inner| self.verify_region(inner, visible))?;
-            if !self.is_well_typed(inst) {
-                return Err(format!("`{}` of {:?} is ill-typed", self.show_op(&inst.op), inst.args));
-            }
-            visible.extend(&inst.results);
+    pub fn well_formed(&self) -> Result<(), Malformed> {
+        if self.stage.is_kernel() && !self.is_prologue_and_grid() {
+            return Err(Malformed::NoGrid);
         }
-        all_visible(&region.yields, visible)?;
-        region.definitions().for_each(|value| _ = visible.remove(&value));
+        let scopes = vec![Scope::Undefined; self.value_count()];
+        Verifier { function: self, scopes, checks: FxHashSet::default() }.region(&self.body, None, None)
+    }
+
+    fn is_prologue_and_grid(&self) -> bool {
+        self.body.insts.split_last().is_some_and(|(grid, prologue)| {
+            matches!(grid.op, Op::Parallel(Level::Grid | Level::Workgroups, _))
+                && prologue.iter().all(|inst| inst.op.is_pure())
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Undefined,
+    Visible,
+    Ended,
+}
+
+struct Verifier<'f> {
+    function: &'f Function,
+    /// By the index of a value.
+    scopes: Vec<Scope>,
+    checks: FxHashSet<CheckId>,
+}
+
+impl Verifier<'_> {
+    /// `within` is the level of the innermost parallel loop around the region.
+    fn region(&mut self, region: &Region, owner: Option<&Op>, within: Option<Level>) -> Result<(), Malformed> {
+        let exits = region.insts.iter().filter(|inst| inst.op == Op::While).count();
+        if exits != usize::from(owner == Some(&Op::Loop)) {
+            return Err(Malformed::MisplacedExit);
+        }
+        self.define(&region.params)?;
+        region.insts.iter().try_for_each(|inst| self.inst(inst, within))?;
+        self.require_visible(&region.yields)?;
+        region.definitions().for_each(|value| self.scopes[value.index()] = Scope::Ended);
         Ok(())
     }
 
-    fn is_well_typed(&self, inst: &Inst) -> bool {
-        let types = |values: &[Value]| values.iter().map(|value| self.ty(*value)).collect::<Vec<_>>();
-        let (args, results) = (types(&inst.args), types(&inst.results));
-        let body = inst.regions.first();
-        let (params, yields) = body.map(|body| (types(&body.params), types(&body.yields))).unwrap_or_default();
-        match inst.op {
-            Op::Calc(Calc::Select) => args == [Type::Bool, results[0], results[0]],
-            Op::Calc(Calc::Shl | Calc::Shr) => args == [results[0], Type::U32],
-            Op::Calc(Calc::Bitcast) => args[0].size() == results[0].size(),
-            Op::Calc(_) => args.iter().all(|ty| *ty == args[0]),
-            Op::If => args == [Type::Bool] && inst.regions.iter().all(|arm| types(&arm.yields) == results),
-            Op::For => args[0] == args[1] && args[1..] == params && args[2..] == yields && yields == results,
-            Op::Loop => args == params && args == yields && types(&inst.regions[0].exit().args[1..]) == results,
-            Op::Parallel(..) => args == params,
-            Op::While | Op::Check(_) => args[0] == Type::Bool,
-            _ => inst.op.access().is_none() || matches!(args[0], Type::U32 | Type::Usize),
+    fn inst(&mut self, inst: &Inst, mut within: Option<Level>) -> Result<(), Malformed> {
+        let function = self.function;
+        let shown = || Printer::new(function).op(&inst.op);
+        if !function.stage.allows(&inst.op) {
+            return Err(Malformed::WrongStage(shown(), function.stage));
         }
+        match inst.op {
+            Op::Check(check) if !self.checks.insert(check.id) => return Err(Malformed::RepeatedCheck),
+            Op::Parallel(level, _) if !self.may_nest(within, level) => {
+                return Err(Malformed::MisplacedParallel(shown()));
+            }
+            Op::Parallel(level, _) => within = Some(level),
+            _ => {}
+        }
+        self.require_visible(&inst.args)?;
+        inst.regions.iter().try_for_each(|inner| self.region(inner, Some(&inst.op), within))?;
+        if !self.is_well_typed(inst) {
+            return Err(Malformed::IllTyped(shown()));
+        }
+        self.define(&inst.results)
+    }
+
+    fn may_nest(&self, outer: Option<Level>, inner: Level) -> bool {
+        match self.function.stage {
+            Stage::Lowered => true,
+            Stage::Chunk => outer.is_none(),
+            _ if inner == Level::Lanes => outer == Some(Level::Workgroups),
+            _ => outer.is_none(),
+        }
+    }
+
+    fn define(&mut self, values: &[Value]) -> Result<(), Malformed> {
+        for &value in values {
+            let ty = self.function.ty(value);
+            if std::mem::replace(&mut self.scopes[value.index()], Scope::Visible) != Scope::Undefined {
+                return Err(Malformed::DefinedTwice(self.shown(value)));
+            }
+            if ty.widened() != ty && !self.function.stage.has_narrow_values() {
+                return Err(Malformed::NarrowValue(self.shown(value)));
+            }
+        }
+        Ok(())
+    }
+
+    fn require_visible(&self, values: &[Value]) -> Result<(), Malformed> {
+        let is_visible =
+            |value: Value| self.function.constant(value).is_some() || self.scopes[value.index()] == Scope::Visible;
+        let missing = values.iter().find(|value| !is_visible(**value));
+        missing.map_or(Ok(()), |value| Err(Malformed::OutOfScope(self.shown(*value))))
+    }
+
+    fn shown(&self, value: Value) -> String {
+        Printer::new(self.function).value(value)
+    }
+
+    fn is_well_typed(&self, inst: &Inst) -> bool {
+        let types = |values: &[Value]| values.iter().map(|value| self.function.ty(*value)).collect::<Vec<_>>();
+        let args = types(&inst.args);
+        let results = types(&inst.results);
+        match (&inst.op, &inst.regions[..]) {
+            (Op::If, [_, _]) => args == [Type::Bool] && inst.regions.iter().all(|arm| types(&arm.yields) == results),
+            (Op::For(_), [body]) => {
+                matches!(args[..], [start, end, ..] if start == end)
+                    && args[1..] == types(&body.params)
+                    && args[2..] == types(&body.yields)
+                    && args[2..] == results
+            }
+            (Op::Loop, [body]) => {
+                args == types(&body.params) && args == types(&body.yields) && types(&body.exit().args[1..]) == results
+            }
+            (Op::Parallel(..), [body]) => args == types(&body.params) && body.yields.is_empty() && results.is_empty(),
+            (Op::If | Op::For(_) | Op::Loop | Op::Parallel(..), _) | (_, [_, ..]) => false,
+            (Op::Calc(calc), _) => matches!(results[..], [result] if is_calc_well_typed(*calc, &args, result)),
+            (Op::While | Op::Check(_), _) => args.first() == Some(&Type::Bool),
+            (op, _) => op.access().is_none() || matches!(args.first(), Some(Type::U32 | Type::Usize)),
+        }
+    }
+}
+
+fn is_calc_well_typed(calc: Calc, args: &[Type], result: Type) -> bool {
+    match (calc, args) {
+        (_, []) => false,
+        (Calc::Select, _) => args == [Type::Bool, result, result],
+        (Calc::Shl | Calc::Shr, _) => args == [result, Type::U32],
+        (Calc::Bitcast, _) => args[0].size() == result.size(),
+        _ if calc.is_comparison() => result == Type::Bool && args == [args[0]; 2],
+        _ => args.iter().all(|ty| *ty == args[0]),
     }
 }

@@ -1,6 +1,9 @@
 //! Atomic operations that a target lacks, or does not need.
 
+use super::Pass;
 use crate::ir::*;
+
+pub const PRIVATE_ATOMICS: Pass = Pass::new("private_atomics", drop_private);
 
 /// What an atomic operation leaves in memory.
 fn updated(b: &mut Builder, atomic: Atomic, old: Value, operands: &[Value]) -> Value {
@@ -17,7 +20,7 @@ fn updated(b: &mut Builder, atomic: Atomic, old: Value, operands: &[Value]) -> V
 }
 
 /// Nothing else can reach a local variable.
-pub fn drop_private(function: &mut Function) {
+fn drop_private(function: &mut Function) {
     function.rewrite(|b, inst| match inst.op {
         Op::Atomic(memory, ty, atomic) if b.memory(memory).space == Space::Local => {
             let old = b.load(memory, ty, inst.args[0]);
@@ -33,11 +36,12 @@ pub fn drop_private(function: &mut Function) {
 pub fn on_bits(function: &mut Function, native: impl Fn(Calc, Type) -> bool) {
     function.rewrite(|b, inst| {
         let Op::Atomic(memory, ty, atomic) = inst.op else { return b.push(inst) };
-        let (bits, index) = (ty.unsigned(), inst.args[0]);
+        let bits = ty.unsigned();
+        let index = inst.args[0];
         let old = match atomic {
             Atomic::Update(calc) if !native(calc, ty) => {
-                let (first, seen) =
-                    (b.value(Op::Atomic(memory, bits, Atomic::Load), &[index], bits), b.new_value(bits));
+                let first = b.value(Op::Atomic(memory, bits, Atomic::Load), &[index], bits);
+                let seen = b.new_value(bits);
                 b.open();
                 let old = b.bitcast(seen, ty);
                 let new = updated(b, atomic, old, &inst.args[1..]);

@@ -29,7 +29,9 @@ impl Arithmetic {
         let fast = self.fast.filter(|_| operand == Type::F32 && result.size() <= 4);
         let family = match (calc, operand.is_float(), result.is_float()) {
             (Select | Bitcast | Opaque | Low | High | Join | Not | And | Or | Xor, ..) => return None,
-            (Math(math), ..) => return fast.is_none_or(|own| !own.contains(&math.name())).then(|| math.name().into()),
+            (Math(math), ..) => {
+                return fast.is_none_or(|names| !names.contains(&math.name())).then(|| math.name().into());
+            }
             (Rem, true, _) => "exact",
             (Fma, ..) if !self.fma && fast.is_none() => "exact",
             (Min | Max, true, _) if self.min_max || fast.is_some() => return None,
@@ -50,7 +52,8 @@ impl Arithmetic {
 
     fn routine_for(&self, function: &Function, inst: &Inst) -> Option<Arc<Function>> {
         let Op::Calc(calc) = inst.op else { return None };
-        let (operand, result) = (function.ty(inst.args[0]), function.ty(inst.results[0]));
+        let operand = function.ty(inst.args[0]);
+        let result = function.ty(inst.results[0]);
         let source = self.routine(calc, operand, result)?;
         let name = match calc {
             Cast => format!("{operand}_as_{result}"),
@@ -58,7 +61,7 @@ impl Arithmetic {
             _ => format!("{operand}_{}", calc.name()),
         };
         // A routine that guards an operation uses the target's own.
-        (*function.name != name || !function.is_routine).then(|| optimised(source, [operand, result], name))
+        (*function.name != name || function.stage != Stage::Routine).then(|| optimised(source, [operand, result], name))
     }
 }
 
@@ -68,8 +71,7 @@ fn optimised(source: String, types: [Type; 2], name: String) -> Arc<Function> {
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     let lower = |(source, name): &(String, String)| {
         let mut function = front::routine(source, &types, name).unwrap_or_else(|| panic!("no routine `{source}`"));
-        super::run(&mut function, super::OPTIMISE);
-        super::run(&mut function, super::TIDY);
+        super::OPTIMISE.run(&mut function);
         Arc::new(function)
     };
     cache.entry((source, name)).or_insert_with_key(lower).clone()
@@ -107,12 +109,12 @@ fn sines_with_cosines(function: &Function) -> FxHashMap<Value, [Value; 2]> {
     let mut pairs = FxHashMap::default();
     let mut search = |region: &Region| {
         let calls = |name| {
-            let own = move |inst: &&Inst| matches!(inst.op, Op::Calc(Math(math)) if math.name() == name);
-            region.insts.iter().filter(own).map(|inst| (inst.args[0], inst.results[0]))
+            let is_call = move |inst: &&Inst| matches!(inst.op, Op::Calc(Math(math)) if math.name() == name);
+            region.insts.iter().filter(is_call).map(|inst| (inst.args[0], inst.results[0]))
         };
         let mut sines: FxHashMap<_, _> = calls("sin").collect();
         for pair in calls("cos").filter_map(|(angle, cosine)| Some([sines.remove(&angle)?, cosine])) {
-            pairs.extend(pair.map(|own| (own, pair)));
+            pairs.extend(pair.map(|result| (result, pair)));
         }
     };
     function.body.walk(&mut |inst| inst.regions.iter().for_each(&mut search));

@@ -13,17 +13,15 @@ pub fn piecewise(kernel: &Kernel) -> (Kernel, Vec<u32>) {
         let mut function = kernel.function.clone();
         let first = function.new_named(Type::U32, "first");
         let mut starts: Vec<(u32, Value)> = Vec::new();
-        function.rebuild(|b, mut insts| {
-            let mut grid = insts.pop().expect("a kernel ends with its grid");
-            b.extend(insts);
+        function.rebuild_grid(|b, mut grid| {
             let renamed = grid.regions[0]
                 .params
                 .first_mut()
                 .map(|index| (std::mem::replace(index, b.new_value(Type::U32)), *index));
             b.rebuild_regions(&mut grid, |b, insts| {
                 if let Some((index, offset)) = renamed {
-                    let own = b.calc(Calc::Add, [first, offset]);
-                    b.replace(index, own);
+                    let true_index = b.calc(Calc::Add, [first, offset]);
+                    b.replace(index, true_index);
                 }
                 b.rewrite(insts, &mut |b, inst| shift(b, inst, &mut starts));
             });
@@ -40,7 +38,7 @@ fn shift(b: &mut Builder, mut inst: Inst, starts: &mut Vec<(u32, Value)>) {
     if let Some((memory, ty)) = inst.op.access()
         && let MemoryInfo { space: Space::Buffer(buffer), bytes: 0, name } = b.memory(memory).clone()
     {
-        let known = starts.iter().position(|(own, _)| *own == buffer).unwrap_or_else(|| {
+        let known = starts.iter().position(|(known, _)| *known == buffer).unwrap_or_else(|| {
             starts.push((buffer, b.new_named(Type::U32, &format!("{name}_start"))));
             starts.len() - 1
         });

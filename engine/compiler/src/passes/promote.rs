@@ -4,8 +4,15 @@ use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
-/// A scalar of a variable: its memory, index and type of access, and the type of its value.
-type Cell = (Memory, u64, Type, Type);
+/// A scalar of a variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Cell {
+    memory: Memory,
+    index: u64,
+    access: Type,
+    /// That of its value, which may be wider than the access.
+    ty: Type,
+}
 
 pub fn promote(function: &mut Function) {
     let mut promoted: FxHashSet<_> = function.body.insts.iter().flat_map(Inst::declared).collect();
@@ -26,20 +33,20 @@ struct Promoter {
 
 impl Promoter {
     fn cell(&self, function: &Function, inst: &Inst) -> Option<Cell> {
-        let (memory, ty) = inst.op.access().filter(|(memory, _)| self.promoted.contains(memory))?;
+        let (memory, access) = inst.op.access().filter(|(memory, _)| self.promoted.contains(memory))?;
         let value = inst.results.first().or(inst.args.get(1))?;
-        Some((memory, function.constant(inst.args[0])?, ty, function.ty(*value)))
+        Some(Cell { memory, index: function.constant(inst.args[0])?, access, ty: function.ty(*value) })
     }
 
     fn read(&self, b: &mut Builder, cells: &[Cell]) -> Values {
-        cells.iter().map(|cell| self.current.get(cell).copied().unwrap_or_else(|| b.bits(cell.3, 0))).collect()
+        cells.iter().map(|cell| self.current.get(cell).copied().unwrap_or_else(|| b.bits(cell.ty, 0))).collect()
     }
 
     /// Gives each cell a new value, to be defined by a region or an instruction.
     fn renew(&mut self, b: &mut Builder, cells: &[Cell]) -> Values {
         let fresh = |cell: &Cell| {
-            let name = b.memory(cell.0).name.clone();
-            let value = b.new_named(cell.3, &name);
+            let name = b.memory(cell.memory).name.clone();
+            let value = b.new_named(cell.ty, &name);
             self.current.insert(*cell, value);
             value
         };
@@ -71,9 +78,11 @@ impl Promoter {
     }
 
     fn thread_through(&mut self, b: &mut Builder, inst: &mut Inst) {
-        let (own, mut written) = (inst.declared(), BTreeSet::new());
+        let declared = inst.declared();
+        let mut written = BTreeSet::new();
         inst.walk(&mut |inner| {
-            let stored = self.cell(b, inner).filter(|cell| inner.op.written().is_some() && !own.contains(&cell.0));
+            let stored =
+                self.cell(b, inner).filter(|cell| inner.op.written().is_some() && !declared.contains(&cell.memory));
             written.extend(stored);
         });
         let cells = Vec::from_iter(written);

@@ -11,7 +11,16 @@ pub fn simplify(function: &mut Function) {
     function.rebuild(|b, insts| simplifier.visit(b, insts));
 }
 
-type Key = (Op, Values, Option<Type>);
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Result {
+        op: Op,
+        args: Values,
+        ty: Type,
+    },
+    /// A check of this condition has passed.
+    Checked(Value),
+}
 
 #[derive(Default)]
 struct Simplifier {
@@ -32,10 +41,10 @@ impl Simplifier {
                     b.replace(inst.results[0], value);
                 }
                 Op::If => self.branch(b, inst),
-                Op::For | Op::Loop | Op::Parallel(..) => self.looping(b, inst),
+                Op::For(_) | Op::Loop | Op::Parallel(..) => self.looping(b, inst),
                 Op::Check(_) if b.constant(inst.args[0]) == Some(1) => {}
                 Op::Check(_) => {
-                    if self.remember((Op::Check(0), inst.args[..1].into(), None), inst.args[0]).is_none() {
+                    if self.remember(Key::Checked(inst.args[0]), inst.args[0]).is_none() {
                         b.push(inst);
                     }
                 }
@@ -73,7 +82,8 @@ impl Simplifier {
     }
 
     fn share(&mut self, b: &mut Builder, inst: Inst) {
-        match self.remember((inst.op.clone(), inst.args.clone(), None), inst.results[0]) {
+        let key = Key::Result { op: inst.op.clone(), args: inst.args.clone(), ty: b.ty(inst.results[0]) };
+        match self.remember(key, inst.results[0]) {
             Some(known) => b.replace(inst.results[0], known),
             None => b.push(inst),
         }
@@ -126,15 +136,16 @@ impl Simplifier {
     }
 
     fn looping(&mut self, b: &mut Builder, mut inst: Inst) {
-        let counted = usize::from(inst.op == Op::For);
+        let counted = usize::from(inst.op.is_for());
         for position in (0..inst.regions[0].yields.len()).rev() {
             let body = &mut inst.regions[0];
-            let (next, initial) = (b.resolve(body.yields[position]), inst.args[2 * counted + position]);
+            let next = b.resolve(body.yields[position]);
+            let initial = inst.args[2 * counted + position];
             if next == body.params[counted + position] || next == initial {
                 b.replace(body.params.remove(counted + position), initial);
                 body.yields.remove(position);
                 inst.args.remove(2 * counted + position);
-                if inst.op == Op::For {
+                if inst.op.is_for() {
                     b.replace(inst.results.remove(position), initial);
                 }
             }
@@ -151,7 +162,7 @@ impl Simplifier {
         if let Some(value) = b.fold(calc, &args, ty).or_else(|| self.identity(b, calc, &args, ty)) {
             return value;
         }
-        let key = (Op::Calc(calc), args.clone(), Some(ty));
+        let key = Key::Result { op: Op::Calc(calc), args: args.clone(), ty };
         if let Some(known) = self.available.get(&key) {
             return *known;
         }
@@ -162,8 +173,10 @@ impl Simplifier {
     }
 
     fn identity(&mut self, b: &mut Builder, calc: Calc, args: &[Value], ty: Type) -> Option<Value> {
-        let (first, operand) = (args[0], b.ty(args[0]));
-        let (second, known) = (args.get(1).copied(), args.get(1).and_then(|second| b.constant(*second)));
+        let first = args[0];
+        let operand = b.ty(args[0]);
+        let second = args.get(1).copied();
+        let known = second.and_then(|second| b.constant(second));
         let (inner, inner_args) = self.definitions.get(&first).cloned().unzip();
         let inner_args = inner_args.unwrap_or_default();
         let is_unsigned = operand.is_integer() && !operand.is_signed();
@@ -238,7 +251,8 @@ fn has_exact_inverse(x: f64) -> bool {
 }
 
 fn is_outside_variable(function: &Function, inst: &Inst) -> bool {
-    let Some(((memory, ty), index)) = inst.op.access().zip(function.constant(inst.args[0])) else { return false };
+    let Some((memory, ty)) = inst.op.access() else { return false };
+    let Some(index) = function.constant(inst.args[0]) else { return false };
     let info = function.memory(memory);
     matches!(info.space, Space::Local | Space::Workgroup) && index >= u64::from(info.bytes / ty.size())
 }

@@ -28,12 +28,13 @@ impl Tiling {
         if body.size() > LONGEST_BODY || body.any(&|inst| matches!(inst.op, Op::Declare(_) | Op::Print(_))) {
             return None;
         }
-        let (differing, along) = (depending_on(body, row), depending_on(body, column));
+        let differing = depending_on(body, row);
+        let along = depending_on(body, column);
         let shares_a_load = |inst: &Inst| {
             matches!(inst.op, Op::Load(..)) && along.contains(&inst.args[0]) && !differing.contains(&inst.args[0])
         };
         let gains = |inst: &Inst| {
-            inst.op == Op::For
+            inst.op.is_for()
                 && is_shared(inst, &differing)
                 && inst.regions[0].size() <= LONGEST_LOOP
                 && inst.any(&shares_a_load)
@@ -41,14 +42,17 @@ impl Tiling {
         let pure = body.insts.iter().take_while(|inst| !inst.any(&|inner| inner.op.written().is_some())).count();
         let last = body.insts[..pure].iter().rposition(gains)?;
         let sums = || body.insts[last].results.iter().filter(|result| differing.contains(result));
-        let (sum_bytes, sums) = (sums().map(|sum| function.ty(*sum).size().max(4)).max()?, sums().count() as u32);
+        let sum_bytes = sums().map(|sum| function.ty(*sum).size().max(4)).max()?;
+        let sums = sums().count() as u32;
         Some(Self { differing, together: last + 1, sums, sum_bytes })
     }
 
     /// A grid of tiles. A last tile that is short repeats its last row, and leaves out the repeats' effects.
     pub fn apply(&self, b: &mut Builder, mut grid: Inst, rows: u32) -> Inst {
-        let (Region { mut params, mut insts, .. }, axis) = (grid.regions.remove(0), grid.args.len() - 2);
-        let (row, last) = (params[axis], b.calc_int(Sub, grid.args[axis], 1));
+        let Region { mut params, mut insts, .. } = grid.regions.remove(0);
+        let axis = grid.args.len() - 2;
+        let row = params[axis];
+        let last = b.calc_int(Sub, grid.args[axis], 1);
         let whole = b.calc_int(Div, last, rows);
         (grid.args[axis], params[axis]) = (b.calc_int(Add, whole, 1), b.new_named(Type::U32, "tile"));
         let rest = Region { insts: insts.split_off(self.together), ..Region::default() };
@@ -63,11 +67,12 @@ impl Tiling {
             let mut jam = Jam { differing: &self.differing, rows: rows as usize, copies };
             jam.insts(b, insts);
             for step in 0..rows {
-                let (own, copy) = (b.word(step), |b: &mut Builder| _ = jam.copy(b, &rest, step as usize));
+                let offset = b.word(step);
+                let copy = |b: &mut Builder| _ = jam.copy(b, &rest, step as usize);
                 match step {
                     0 => copy(b),
                     _ => {
-                        let exists = b.calc(Le, [own, beyond]);
+                        let exists = b.calc(Le, [offset, beyond]);
                         b.when(exists, copy);
                     }
                 }
@@ -81,7 +86,7 @@ impl Tiling {
 fn is_shared(inst: &Inst, differing: &FxHashSet<Value>) -> bool {
     let deciding = match inst.op {
         Op::If => &inst.args[..1],
-        Op::For => &inst.args[..2],
+        Op::For(_) => &inst.args[..2],
         _ => return false,
     };
     !deciding.iter().any(|arg| differing.contains(arg))
@@ -106,7 +111,8 @@ fn depending_on(body: &Region, index: Value) -> FxHashSet<Value> {
             }
         }
     }
-    let (mut found, mut before) = (FxHashSet::from_iter([index]), 0);
+    let mut found = FxHashSet::from_iter([index]);
+    let mut before = 0;
     while std::mem::replace(&mut before, found.len()) < found.len() {
         spread(body, &mut found);
     }
@@ -141,7 +147,8 @@ impl Jam<'_> {
 
     fn define(&mut self, b: &mut Builder, values: &[Value]) -> Values {
         for value in values.iter().filter(|value| self.differing.contains(value)) {
-            let (ty, name) = (b.ty(*value), b.name_of(*value).cloned().unwrap_or_default());
+            let ty = b.ty(*value);
+            let name = b.name_of(*value).cloned().unwrap_or_default();
             self.copies.insert(*value, (0..self.rows).map(|_| b.new_named(ty, &name)).collect());
         }
         self.widened(values, values)
@@ -184,7 +191,7 @@ impl Jam<'_> {
         let all = Region { params: Values::new(), insts: std::mem::take(waiting), yields };
         let copies: Vec<_> = (0..self.rows).map(|row| self.copy(b, &all, row)).collect();
         for (position, result) in all.yields.iter().enumerate() {
-            self.copies.insert(*result, copies.iter().map(|own| own[position]).collect());
+            self.copies.insert(*result, copies.iter().map(|copy| copy[position]).collect());
         }
     }
 }

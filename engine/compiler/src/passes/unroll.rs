@@ -6,17 +6,19 @@ const MOST_TRIPS: u32 = 32;
 const MOST_INSTRUCTIONS: usize = 1024;
 
 pub fn unroll(function: &mut Function) {
-    function.rewrite(|b, inst| if inst.op == Op::For { unroll_if_short(b, inst, MOST_TRIPS) } else { b.push(inst) });
+    function.rewrite(|b, inst| if inst.op.is_for() { unroll_if_short(b, inst, MOST_TRIPS) } else { b.push(inst) });
 }
 
 pub fn unroll_if_short(b: &mut Builder, inst: Inst, most_trips: u32) {
-    let (ty, body) = (b.ty(inst.args[0]), &inst.regions[0]);
+    let ty = b.ty(inst.args[0]);
+    let body = &inst.regions[0];
     let bounds =
         b.constant(inst.args[0]).zip(b.constant(inst.args[1])).map(|(start, end)| ty.integer(start)..ty.integer(end));
     // A math function stands for a routine of dozens of instructions, and gains nothing from being repeated.
     let mut size = 0;
     body.walk(&mut |inst| {
-        size += if matches!(inst.op, Op::Calc(Calc::Math(_)) | Op::Loop | Op::For | Op::Parallel(..)) { 100 } else { 1 }
+        size +=
+            if matches!(inst.op, Op::Calc(Calc::Math(_)) | Op::Loop | Op::For(_) | Op::Parallel(..)) { 100 } else { 1 }
     });
     let is_short =
         |trips: i128| trips <= 1 || (trips <= most_trips.into() && trips as usize * size <= MOST_INSTRUCTIONS);
@@ -31,7 +33,8 @@ pub fn unroll_if_short(b: &mut Builder, inst: Inst, most_trips: u32) {
 
 /// Pushes a `For` as a `Loop`.
 pub fn as_loop(b: &mut Builder, mut inst: Inst) {
-    let (Region { params, insts, mut yields }, end) = (inst.regions.remove(0), inst.args.remove(1));
+    let Region { params, insts, mut yields } = inst.regions.remove(0);
+    let end = inst.args.remove(1);
     b.open();
     let go_on = b.calc(Calc::Lt, [params[0], end]);
     b.effect(Op::While, &[&[go_on], &params[1..]].concat());

@@ -49,9 +49,10 @@ impl State {
                         .zip(taken.yields)
                         .for_each(|(result, value)| b.replace(*result, b.resolve(value)));
                 }
-                Op::For if let Some(indices) = self.unrolled(b, &inst) => {
+                Op::For(_) if let Some(indices) = self.unrolled(b, &inst) => {
                     for index in indices {
-                        let (ty, span) = (b.ty(inst.args[0]), inst.span);
+                        let ty = b.ty(inst.args[0]);
+                        let span = inst.span;
                         let index = b.int(ty, index);
                         b.open();
                         b.span = span;

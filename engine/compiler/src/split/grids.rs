@@ -1,10 +1,12 @@
-//! Merges directly nested parallel loops into one grid, and makes the other inner ones serial.
+//! Merges directly nested parallel loops into one grid, and makes a `For` of each other inner one, which keeps its mark
+//! as `Order::Any`.
 
 use crate::ir::*;
 use rustc_hash::FxHashSet;
 
 pub fn form(function: &mut Function) {
     function.rebuild(|b, insts| visit(b, insts, None));
+    function.stage = Stage::Partitioned;
 }
 
 /// `within` is the level of the innermost grid around the instructions.
@@ -17,36 +19,36 @@ fn visit(b: &mut Builder, insts: Vec<Inst>, within: Option<Level>) {
                 inside = Some(level);
             } else {
                 inst.args.insert(0, b.word(0));
-                inst.op = Op::For;
+                inst.op = Op::For(Order::Any);
                 inst.regions[0].insts.retain(|inner| !matches!(inner.op, Op::Iteration(_)));
             }
         }
         b.rebuild_regions(&mut inst, |b, insts| visit(b, insts, inside));
         if inside != within {
-            reduce_own_variables_serially(b, &mut inst);
+            reduce_private_variables_serially(b, &mut inst);
         }
         b.push(inst);
     }
 }
 
 /// A loop that became serial reduces into a variable of one iteration, with plain arithmetic.
-fn reduce_own_variables_serially(b: &mut Builder, grid: &mut Inst) {
-    let own = grid.declared();
-    b.rebuild_regions(grid, |b, insts| update_in_place(b, insts, &own));
+fn reduce_private_variables_serially(b: &mut Builder, grid: &mut Inst) {
+    let private = grid.declared();
+    b.rebuild_regions(grid, |b, insts| update_in_place(b, insts, &private));
 }
 
-fn update_in_place(b: &mut Builder, insts: Vec<Inst>, own: &FxHashSet<Memory>) {
+fn update_in_place(b: &mut Builder, insts: Vec<Inst>, private: &FxHashSet<Memory>) {
     for mut inst in insts {
         b.span = inst.span;
         match inst.op {
-            Op::Reduce(memory, ty, calc) if own.contains(&memory) => {
+            Op::Reduce(memory, ty, calc) if private.contains(&memory) => {
                 let old = b.load(memory, ty, inst.args[0]);
                 let new = b.calc(calc, [old, inst.args[1]]);
                 b.store(memory, inst.args[0], new);
                 continue;
             }
             Op::Parallel(..) => {}
-            _ => b.rebuild_regions(&mut inst, |b, insts| update_in_place(b, insts, own)),
+            _ => b.rebuild_regions(&mut inst, |b, insts| update_in_place(b, insts, private)),
         }
         b.push(inst);
     }
@@ -58,10 +60,12 @@ fn absorb_inner(b: &mut Builder, outer: &mut Inst) -> bool {
     let same_level =
         |inner: &Inst| matches!((&inner.op, &outer.op), (Op::Parallel(a, _), Op::Parallel(b, _)) if a == b);
     let Some((inner, before)) = body.insts.split_last().filter(|(inner, _)| same_level(inner)) else { return false };
-    let (own, written, changed) = (outer.declared(), inner.regions[0].written(), body.written());
+    let private = outer.declared();
+    let written = inner.regions[0].written();
+    let changed = body.written();
     let repeats_safely = |inst: &Inst| match inst.op {
         Op::Load(memory, _) | Op::Declare(memory) => !written.contains(&memory),
-        Op::Store(memory, _) => own.contains(&memory),
+        Op::Store(memory, _) => private.contains(&memory),
         Op::Calc(_) | Op::Check(_) | Op::Iteration(_) | Op::If | Op::Len(_) => true,
         _ => false,
     };
@@ -76,7 +80,7 @@ fn absorb_inner(b: &mut Builder, outer: &mut Inst) -> bool {
         if inst.results.iter().any(|result| needed.contains(result)) {
             if let Op::Load(memory, _) = inst.op
                 && (changed.contains(&memory)
-                    || own.contains(&memory)
+                    || private.contains(&memory)
                     || b.memory(memory).bytes == 0
                     || b.constant(inst.args[0]).is_none())
             {

@@ -21,7 +21,7 @@ pub fn unroll_within(b: &mut Builder, parallel: &mut Inst) {
     let is_write = |inst: &Inst| inst.op.written().is_some_and(|memory| outer.contains(&memory));
     for _ in 0..if outer.is_empty() { 0 } else { ROUNDS } {
         b.rebuild_regions(parallel, |b, insts| {
-            b.rewrite(insts, &mut |b, inner| match inner.op == Op::For && indexes_by_counter(&inner, is_write) {
+            b.rewrite(insts, &mut |b, inner| match inner.op.is_for() && indexes_by_counter(&inner, is_write) {
                 true => passes::unroll_if_short(b, inner, MOST_TRIPS),
                 false => b.push(inner),
             });
@@ -33,7 +33,7 @@ pub fn unroll_within(b: &mut Builder, parallel: &mut Inst) {
 pub fn unroll_around(function: &mut Function) {
     function.rewrite(|b, inst| {
         let mut indices = Vec::new();
-        if inst.op == Op::For {
+        if inst.op.is_for() {
             inst.walk(&mut |inner| {
                 let updates = races::shared_updates(b, inner).into_iter();
                 indices.extend(updates.filter(|update| update.is_variable).map(|update| update.index));
@@ -49,7 +49,8 @@ pub fn unroll_around(function: &mut Function) {
 
 /// Whether a `For` holds a write whose index is computed from its counter.
 fn indexes_by_counter(looping: &Inst, is_write: impl Fn(&Inst) -> bool) -> bool {
-    let (mut derived, mut found) = (FxHashSet::from_iter([looping.regions[0].params[0]]), false);
+    let mut derived = FxHashSet::from_iter([looping.regions[0].params[0]]);
+    let mut found = false;
     looping.walk(&mut |inst| {
         if inst.op.is_pure() && inst.args.iter().any(|arg| derived.contains(arg)) {
             derived.extend(&inst.results);

@@ -1,7 +1,7 @@
 //! Makes a kernel of each parallel loop of the host's function, and a buffer of each variable on the device.
 
 use crate::ir::*;
-use crate::{Buffer, Choices, Code, Diagnostic, Kernel, Program, Sites, limits};
+use crate::{Buffer, Code, Diagnostic, Kernel, Program, Sites, limits};
 use rustc_hash::FxHashMap;
 
 pub fn kernels(
@@ -13,10 +13,11 @@ pub fn kernels(
     place_variables(&mut host, on_device, &mut buffers);
     let mut kernels: Vec<Kernel> = Vec::new();
     host.rebuild(|b, insts| launch_each(b, insts, &mut kernels));
+    host.stage = Stage::Host;
     host.verify("outlining");
     for kernel in &mut kernels {
         check_local_memory(kernel)?;
-        crate::passes::atomics::drop_private(&mut kernel.function);
+        crate::passes::atomics::PRIVATE_ATOMICS.run(&mut kernel.function);
         for (memory, info) in kernel.function.clone().memories() {
             let buffer = match &info.space {
                 Space::Table(bytes) => Buffer::Table(bytes.clone()),
@@ -38,7 +39,8 @@ pub fn kernels(
 /// Scalars share one buffer, which spares bindings and readbacks; an array that is indexed gets its own.
 fn place_variables(host: &mut Function, on_device: &[Memory], buffers: &mut Vec<Buffer>) {
     let indexed = host.indexed_memories();
-    let (mut offsets, mut bytes) = (FxHashMap::default(), 0);
+    let mut offsets = FxHashMap::default();
+    let mut bytes = 0;
     for &memory in on_device {
         let info = host.memory_mut(memory);
         if indexed.contains(&memory) {
@@ -72,14 +74,15 @@ fn launch_each(b: &mut Builder, insts: Vec<Inst>, kernels: &mut Vec<Kernel>) {
             b.push(inst);
             continue;
         };
-        let (name, span) = (origin.name.clone(), inst.span);
+        let name = origin.name.clone();
+        let span = inst.span;
         // Extents are arguments of their own, even when constant or used by the body too.
-        let own: Values = inst.args.iter().map(|_| b.new_named(Type::U32, "extent")).collect();
-        let extents = std::mem::replace(&mut inst.args, own);
+        let extent_params: Values = inst.args.iter().map(|_| b.new_named(Type::U32, "extent")).collect();
+        let extents = std::mem::replace(&mut inst.args, extent_params);
         widen_arguments(b, &mut inst);
         let params: Values = inst.inputs().into_iter().filter(|value| b.constant(*value).is_none()).collect();
 
-        let mut kernel = Builder::new(Function::named(&name));
+        let mut kernel = Builder::new(Function::new(&name, Stage::Kernel));
         let copies: Values = params.iter().map(|param| kernel.new_value(b.ty(*param))).collect();
         for (copy, name) in copies.iter().zip(&params).filter_map(|(copy, param)| Some((*copy, b.name_of(*param)?))) {
             kernel.suggest_name(copy, name);
@@ -90,7 +93,7 @@ fn launch_each(b: &mut Builder, insts: Vec<Inst>, kernels: &mut Vec<Kernel>) {
         function.verify("outlining");
         b.span = span;
         b.effect(Op::Launch(kernels.len() as u32), &args);
-        kernels.push(Kernel { function, choices: Choices::default() });
+        kernels.push(function.into());
     }
 }
 
@@ -119,5 +122,6 @@ fn check_local_memory(kernel: &Kernel) -> Result<(), Diagnostic> {
         return Ok(());
     }
     let message = format!("this needs {bytes} bytes of local arrays, over the limit of {}", limits::LOCAL_BYTES);
-    Err(Diagnostic::new(Code::Limit, kernel.grid().span, message).help("have a `#[graph]` pass in a `vec!` to work in"))
+    Err(Diagnostic::new(Code::Limit, kernel.grid().span(), message)
+        .help("have a `#[graph]` pass in a `vec!` to work in"))
 }

@@ -5,11 +5,26 @@ use crate::ir::*;
 use crate::{Code, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A scalar of a variable: its memory and its offset in bytes.
-type Cell = (Memory, u64);
+/// A scalar of a variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Cell {
+    memory: Memory,
+    /// In bytes.
+    offset: u64,
+}
 
-/// The position of an operation, its kind, and its other operand.
-type Step = (usize, Calc, Value);
+/// An operation that combines an operand into what was loaded from a cell.
+struct Step {
+    position: usize,
+    calc: Calc,
+    operand: Value,
+}
+
+#[derive(Clone, Copy)]
+struct Reduction {
+    calc: Calc,
+    first_update: Span,
+}
 
 /// Gives the warnings, or else the errors.
 pub fn recognise(function: &mut Function) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
@@ -35,8 +50,7 @@ struct Loop {
     level: Level,
     outer: FxHashSet<Memory>,
     uses: FxHashMap<Value, usize>,
-    /// The operation of each reduction, and where it is first updated.
-    reductions: FxHashMap<Cell, (Calc, Span)>,
+    reductions: FxHashMap<Cell, Reduction>,
 }
 
 impl Loop {
@@ -49,7 +63,7 @@ impl Loop {
 
     fn cell(&self, function: &Function, inst: &Inst) -> Option<Cell> {
         let (memory, ty) = inst.op.access().filter(|(memory, _)| self.outer.contains(memory))?;
-        Some((memory, function.constant(inst.args[0])? * u64::from(ty.size())))
+        Some(Cell { memory, offset: function.constant(inst.args[0])? * u64::from(ty.size()) })
     }
 
     fn convert(mut self, b: &mut Builder, inst: &mut Inst) -> Result<(), Diagnostic> {
@@ -58,10 +72,10 @@ impl Loop {
         inst.walk(&mut |inst| {
             let Some((memory, _)) = inst.op.access().filter(|_| !matches!(inst.op, Op::Reduce(..))) else { return };
             let cell = self.cell(b, inst);
-            let mut clashes =
-                self.reductions.iter().filter(|(own, _)| cell.map_or(own.0 == memory, |cell| cell == **own));
-            if let Some((_, (_, updated))) = clashes.next().filter(|_| error.is_none()) {
-                error = Some(self.read_error(b, memory, inst.span, *updated));
+            let may_be = |reduced: &Cell| cell.map_or(reduced.memory == memory, |cell| cell == *reduced);
+            let clash = self.reductions.iter().find(|(reduced, _)| may_be(reduced));
+            if let Some((_, reduction)) = clash.filter(|_| error.is_none()) {
+                error = Some(self.read_error(b, memory, inst.span, reduction.first_update));
             }
         });
         error.map_or(Ok(()), Err)
@@ -113,12 +127,13 @@ impl Loop {
                 return Err(self.write_error(b, region, memory, cell, span));
             };
             replaced.extend([(load, Vec::new()), (position, Vec::new())]);
-            for (step, calc, mut operand) in steps {
+            for Step { position: step, calc, mut operand } in steps {
                 self.record(b, cell, calc, span)?;
                 let contribute = b.region(&[], |b| {
                     b.span = span;
                     if region.insts[step].op == Op::Calc(Calc::Sub) {
-                        let (wrapping, subtracted) = (if ty == Type::Usize { Type::U32 } else { ty }, operand);
+                        let wrapping = if ty == Type::Usize { Type::U32 } else { ty };
+                        let subtracted = operand;
                         operand = b.cast(subtracted, wrapping);
                         operand = b.calc(Calc::Neg, [operand]);
                         operand = b.cast(operand, ty);
@@ -156,23 +171,23 @@ impl Loop {
         };
         (0..sides).filter(|_| kind.is_none_or(|kind| kind == calc)).find_map(|side| {
             let (load, mut steps) = self.chain(function, region, defined, inst.args[side], cell, Some(calc))?;
-            steps.push((position, calc, inst.args[1 - side]));
+            steps.push(Step { position, calc, operand: inst.args[1 - side] });
             Some((load, steps))
         })
     }
 
     fn record(&mut self, function: &Function, cell: Cell, calc: Calc, span: Span) -> Result<(), Diagnostic> {
-        let (first, first_span) = *self.reductions.entry(cell).or_insert((calc, span));
-        if first == calc {
+        let first = *self.reductions.entry(cell).or_insert(Reduction { calc, first_update: span });
+        if first.calc == calc {
             return Ok(());
         }
-        let name = &function.memory(cell.0).name;
+        let name = &function.memory(cell.memory).name;
         Err(Diagnostic::new(
             Code::SharedWrite,
             span,
             format!("`{name}` is updated with two operators in one parallel loop"),
         )
-        .label(first_span, format!("first with `{}`", first.name()))
+        .label(first.first_update, format!("first with `{}`", first.calc.name()))
         .help("the result would depend on the order of the iterations; use one variable for each operator"))
     }
 

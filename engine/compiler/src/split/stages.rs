@@ -1,15 +1,23 @@
-//! Separates the code that steers parallel loops from the code that works on their data.
+//! Separates the control flow around parallel loops from the code that works on their data.
 //!
 //! The *outer* stage is the host, or what all lanes of a workgroup do alike; the *inner* stage is the device, or one
 //! lane. Serial code goes to the inner stage when it touches inner data, in `Parallel`s with no extents. A value
-//! crosses inward as a capture, between inner sections through a variable, and outward by `Fetch`.
+//! crosses inward as a capture, between inner sections through a variable, and outward by a fetch.
 
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// The instructions by which the two stages meet.
+pub struct Boundary {
+    /// Runs serial code in the inner stage, given no extents.
+    pub serial: Op,
+    /// Reads the inner stage's memory from the outer one.
+    pub fetch: fn(Memory, Type) -> Op,
+}
+
 /// Returns the separated region, and the variables declared in it that the inner stage holds.
-pub fn separate(b: &mut Builder, mut region: Region, serial: Op) -> (Region, Vec<Memory>) {
-    let mut stages = Stages::new(&region, serial);
+pub fn separate(b: &mut Builder, mut region: Region, boundary: Boundary) -> (Region, Vec<Memory>) {
+    let mut stages = Stages::new(&region, boundary);
     stages.classify(b, &region);
     let yields = std::mem::take(&mut region.yields);
     b.open();
@@ -20,47 +28,48 @@ pub fn separate(b: &mut Builder, mut region: Region, serial: Op) -> (Region, Vec
 }
 
 struct Stages {
-    serial: Op,
+    boundary: Boundary,
     /// Variables declared by the region's serial code.
-    own: FxHashSet<Memory>,
+    declared: FxHashSet<Memory>,
     inner_variables: FxHashSet<Memory>,
     inner_values: FxHashSet<Value>,
     /// Values and variables that decide a branch, a loop or a size, and so are best computed by the outer stage.
-    steering_values: FxHashSet<Value>,
-    steering_variables: FxHashSet<Memory>,
+    control_values: FxHashSet<Value>,
+    control_variables: FxHashSet<Memory>,
     /// For each inner value that has left its section, the variable that carries it.
     carriers: FxHashMap<Value, Memory>,
 }
 
-fn steers(inst: &Inst) -> bool {
+/// Whether the outer stage must run it, since it launches, allocates or decides whether that is done.
+fn is_control(inst: &Inst) -> bool {
     inst.op == Op::While || inst.any(&|inst| matches!(inst.op, Op::Parallel(..) | Op::Allocate(..) | Op::Swap(..)))
 }
 
-/// Visits the instructions of the serial code: those that steer, and the largest pieces that do not.
+/// Visits the instructions of the serial code: its control flow, and the largest pieces that are none.
 fn each_piece<'a>(region: &'a Region, visit: &mut impl FnMut(&'a Inst, bool)) {
     for inst in &region.insts {
-        visit(inst, steers(inst));
-        if steers(inst) && !matches!(inst.op, Op::Parallel(..)) {
+        visit(inst, is_control(inst));
+        if is_control(inst) && !matches!(inst.op, Op::Parallel(..)) {
             inst.regions.iter().for_each(|inner| each_piece(inner, visit));
         }
     }
 }
 
 impl Stages {
-    fn new(region: &Region, serial: Op) -> Self {
-        let mut own = FxHashSet::default();
-        each_piece(region, &mut |inst, steers| {
-            if !steers {
-                own.extend(inst.declared());
+    fn new(region: &Region, boundary: Boundary) -> Self {
+        let mut declared = FxHashSet::default();
+        each_piece(region, &mut |inst, is_control| {
+            if !is_control {
+                declared.extend(inst.declared());
             }
         });
         Self {
-            serial,
-            own,
+            boundary,
+            declared,
             inner_variables: FxHashSet::default(),
             inner_values: FxHashSet::default(),
-            steering_values: region.yields.iter().copied().collect(),
-            steering_variables: FxHashSet::default(),
+            control_values: region.yields.iter().copied().collect(),
+            control_variables: FxHashSet::default(),
             carriers: FxHashMap::default(),
         }
     }
@@ -68,26 +77,26 @@ impl Stages {
     fn holds(&self, function: &Function, memory: Memory) -> bool {
         match function.memory(memory).space {
             Space::Table(_) | Space::Argument(_) => false,
-            Space::Local if self.own.contains(&memory) => self.inner_variables.contains(&memory),
+            Space::Local if self.declared.contains(&memory) => self.inner_variables.contains(&memory),
             _ => true,
         }
     }
 
     fn classify(&mut self, function: &Function, region: &Region) {
         let mut pieces = Vec::new();
-        each_piece(region, &mut |inst, steers| match inst.op {
+        each_piece(region, &mut |inst, is_control| match inst.op {
             Op::Parallel(..) => {
-                self.steering_values.extend(&inst.args);
+                self.control_values.extend(&inst.args);
                 self.claim(function, inst);
             }
-            _ if steers => self.steering_values.extend(&inst.args),
+            _ if is_control => self.control_values.extend(&inst.args),
             _ => pieces.push(inst),
         });
         self.until_settled(|this| {
             for piece in pieces.iter().rev() {
-                if this.can_steer(function, piece) {
-                    this.steering_values.extend(piece.inputs());
-                    piece.walk(&mut |inst| this.steering_variables.extend(inst.op.access().map(|access| access.0)));
+                if this.serves_control(function, piece) {
+                    this.control_values.extend(piece.inputs());
+                    piece.walk(&mut |inst| this.control_variables.extend(inst.op.access().map(|(memory, _)| memory)));
                 }
             }
         });
@@ -104,8 +113,8 @@ impl Stages {
     fn until_settled(&mut self, step: impl Fn(&mut Self)) {
         let size = |this: &Self| {
             [
-                this.steering_values.len(),
-                this.steering_variables.len(),
+                this.control_values.len(),
+                this.control_variables.len(),
                 this.inner_values.len(),
                 this.inner_variables.len(),
             ]
@@ -122,7 +131,7 @@ impl Stages {
     /// Inner code takes over the variables that it writes or indexes; the others it can capture.
     fn claim(&mut self, function: &Function, inner: &Inst) {
         inner.walk(&mut |inst| {
-            if let Some((memory, _)) = inst.op.access().filter(|access| self.own.contains(&access.0))
+            if let Some((memory, _)) = inst.op.access().filter(|(memory, _)| self.declared.contains(memory))
                 && (inst.op.written().is_some() || function.constant(inst.args[0]).is_none())
             {
                 self.inner_variables.insert(memory);
@@ -130,17 +139,17 @@ impl Stages {
         });
     }
 
-    /// Whether steering needs the piece, and the outer stage can run it with a few fetches.
-    fn can_steer(&self, function: &Function, piece: &Inst) -> bool {
+    /// Whether control flow needs the piece, and the outer stage can run it with a few fetches.
+    fn serves_control(&self, function: &Function, piece: &Inst) -> bool {
         let touches_inner = |inst: &Inst| inst.op.access().is_some_and(|(memory, _)| self.holds(function, memory));
         let needs_inner = |inst: &Inst| match inst.op {
             Op::Print(_) | Op::Reduce(..) | Op::Atomic(..) => true,
             Op::Store(..) => touches_inner(inst),
             _ => inst.op.is_loop() && inst.any(&touches_inner),
         };
-        let sets_steering =
-            |inst: &Inst| inst.op.written().is_some_and(|memory| self.steering_variables.contains(&memory));
-        (piece.results.iter().any(|result| self.steering_values.contains(result)) || piece.any(&sets_steering))
+        let sets_control =
+            |inst: &Inst| inst.op.written().is_some_and(|memory| self.control_variables.contains(&memory));
+        (piece.results.iter().any(|result| self.control_values.contains(result)) || piece.any(&sets_control))
             && !piece.any(&needs_inner)
     }
 
@@ -149,7 +158,7 @@ impl Stages {
             Op::Print(_) | Op::Atomic(..) => true,
             _ => inst.op.access().is_some_and(|(memory, _)| self.holds(function, memory)),
         };
-        !self.can_steer(function, piece)
+        !self.serves_control(function, piece)
             && (piece.any(&works_on_inner) || piece.inputs().iter().any(|value| self.inner_values.contains(value)))
     }
 
@@ -158,7 +167,7 @@ impl Stages {
         let mut section = Vec::new();
         for mut inst in insts {
             b.span = inst.span;
-            if matches!(inst.op, Op::Parallel(..)) || (!steers(&inst) && self.is_inner(b, &inst)) {
+            if matches!(inst.op, Op::Parallel(..)) || (!is_control(&inst) && self.is_inner(b, &inst)) {
                 if let Op::Parallel(..) = inst.op {
                     self.flush(b, &mut section);
                     inst.args = self.fetch_values(b, &inst.args);
@@ -170,7 +179,7 @@ impl Stages {
                 } else {
                     section.push(inst);
                 }
-            } else if steers(&inst) {
+            } else if is_control(&inst) {
                 self.flush(b, &mut section);
                 inst.args = self.fetch_values(b, &inst.args);
                 b.rebuild_regions(&mut inst, |b, insts| drop(self.write(b, insts, &[])));
@@ -190,7 +199,10 @@ impl Stages {
         let inner: Vec<_> = inst.inputs().into_iter().filter(|value| self.inner_values.contains(value)).collect();
         let mut waits = !inner.is_empty();
         inst.walk_mut(&mut |inst| match inst.op {
-            Op::Load(memory, ty) if self.holds(b, memory) => (inst.op, waits) = (Op::Fetch(memory, ty), true),
+            Op::Load(memory, ty) if self.holds(b, memory) => {
+                inst.op = (self.boundary.fetch)(memory, ty);
+                waits = true;
+            }
             Op::Check(_) | Op::Loop => waits = true,
             _ => {}
         });
@@ -205,8 +217,10 @@ impl Stages {
     fn fetch_values(&mut self, b: &mut Builder, values: &[Value]) -> Values {
         let fetch = |value: &Value| match self.inner_values.contains(value) {
             true => {
-                let (carrier, ty, first) = (self.carrier(b, *value), b.ty(*value), b.word(0));
-                b.value(Op::Fetch(carrier, ty), &[first], ty)
+                let carrier = self.carrier(b, *value);
+                let ty = b.ty(*value);
+                let first = b.word(0);
+                b.value((self.boundary.fetch)(carrier, ty), &[first], ty)
             }
             false => *value,
         };
@@ -215,7 +229,8 @@ impl Stages {
 
     fn carrier(&mut self, b: &mut Builder, value: Value) -> Memory {
         *self.carriers.entry(value).or_insert_with(|| {
-            let (name, size) = (b.name_of(value).cloned().unwrap_or("value".into()), b.ty(value).size());
+            let name = b.name_of(value).cloned().unwrap_or("value".into());
+            let size = b.ty(value).size();
             b.new_memory(&name, Space::Local, size)
         })
     }
@@ -225,7 +240,7 @@ impl Stages {
         let mut captured = Vec::new();
         b.open();
         b.rewrite(vec![inst], &mut |b, inst| match inst.op {
-            Op::Load(memory, ty) | Op::Fetch(memory, ty)
+            Op::Load(memory, ty) | Op::Broadcast(memory, ty)
                 if !self.holds(b, memory) && b.constant(inst.args[0]).is_some() =>
             {
                 captured.push(Inst { op: Op::Load(memory, ty), ..inst });
@@ -256,7 +271,8 @@ impl Stages {
         for inst in &mut insts {
             for value in inst.inputs() {
                 if self.inner_values.contains(&value) && !defined.contains(&value) && !loaded.contains_key(&value) {
-                    let (carrier, ty) = (self.carrier(b, value), b.ty(value));
+                    let carrier = self.carrier(b, value);
+                    let ty = b.ty(value);
                     loaded.insert(value, b.get(carrier, ty));
                 }
             }
@@ -270,42 +286,52 @@ impl Stages {
         if let Some(span) = section.first().map(|first| first.span) {
             let insts = self.import(b, std::mem::take(section));
             let regions = vec![Region { insts, ..Region::default() }];
-            b.push(Inst { op: self.serial.clone(), args: Values::new(), results: Values::new(), regions, span });
+            b.push(Inst {
+                op: self.boundary.serial.clone(),
+                args: Values::new(),
+                results: Values::new(),
+                regions,
+                span,
+            });
         }
     }
 
     /// Stores the values that leave their sections, and gives a variable that one section alone uses to that section.
     /// Returns the variables that remain shared.
     fn localise(&self, b: &mut Builder, region: &mut Region) -> Vec<Memory> {
-        let mut homes: FxHashMap<Memory, Option<usize>> = FxHashMap::default();
+        // For each inner variable, the number of the section that uses it, if just one does.
+        let mut sole_users: FxHashMap<Memory, Option<usize>> = FxHashMap::default();
         let mut number = 0;
-        each_piece(region, &mut |piece, steers| {
+        each_piece(region, &mut |piece, is_control| {
             let is_section = matches!(piece.op, Op::Parallel(..)) && piece.args.is_empty();
             number += usize::from(is_section);
             let here = is_section.then_some(number);
-            if !steers || matches!(piece.op, Op::Parallel(..)) {
+            if !is_control || matches!(piece.op, Op::Parallel(..)) {
                 piece.walk(&mut |inst| {
-                    let memory = inst.op.access().map(|access| access.0);
+                    let memory = inst.op.access().map(|(memory, _)| memory);
                     if let Some(memory) = memory.filter(|memory| self.inner_variables.contains(memory)) {
-                        homes.entry(memory).and_modify(|home| *home = home.filter(|_| *home == here)).or_insert(here);
+                        sole_users
+                            .entry(memory)
+                            .and_modify(|user| *user = user.filter(|_| *user == here))
+                            .or_insert(here);
                     }
                 });
             }
         });
-        // A section inside a steering loop runs many times, so its variable must be declared in the same iteration.
-        let mut tenants: FxHashMap<usize, Vec<Memory>> = FxHashMap::default();
-        self.find_tenants(region, &homes, &mut 0, &mut tenants);
-        let local: FxHashSet<_> = tenants.values().flatten().copied().collect();
+        // A section inside a loop of the outer stage runs many times, so its variable must be declared in the same iteration.
+        let mut private: FxHashMap<usize, Vec<Memory>> = FxHashMap::default();
+        self.find_private_variables(region, &sole_users, &mut 0, &mut private);
+        let local: FxHashSet<_> = private.values().flatten().copied().collect();
         let mut number = 0;
         b.open();
         b.rewrite(std::mem::take(&mut region.insts), &mut |b, mut inst| {
             if matches!(inst.op, Op::Declare(memory) if self.inner_variables.contains(&memory)) {
                 return;
             }
-            if inst.op == self.serial && inst.args.is_empty() {
+            if inst.op == self.boundary.serial && inst.args.is_empty() {
                 number += 1;
                 b.rebuild_regions(&mut inst, |b, insts| {
-                    tenants.get(&number).into_iter().flatten().for_each(|memory| b.effect(Op::Declare(*memory), &[]));
+                    private.get(&number).into_iter().flatten().for_each(|memory| b.effect(Op::Declare(*memory), &[]));
                     b.extend(insts);
                 });
             }
@@ -320,12 +346,12 @@ impl Stages {
         shared
     }
 
-    fn find_tenants(
+    fn find_private_variables(
         &self,
         region: &Region,
-        homes: &FxHashMap<Memory, Option<usize>>,
+        sole_users: &FxHashMap<Memory, Option<usize>>,
         number: &mut usize,
-        tenants: &mut FxHashMap<usize, Vec<Memory>>,
+        private: &mut FxHashMap<usize, Vec<Memory>>,
     ) {
         let mut declared = Vec::new();
         for inst in &region.insts {
@@ -335,12 +361,15 @@ impl Stages {
                     *number += 1;
                     let mut nested: Vec<_> = inst.declared().into_iter().collect();
                     nested.sort();
-                    let at_home =
-                        declared.iter().chain(&nested).filter(|memory| homes.get(memory) == Some(&Some(*number)));
-                    tenants.insert(*number, at_home.copied().collect());
+                    let used_only_here =
+                        declared.iter().chain(&nested).filter(|memory| sole_users.get(memory) == Some(&Some(*number)));
+                    private.insert(*number, used_only_here.copied().collect());
                 }
                 Op::Parallel(..) => {}
-                _ => inst.regions.iter().for_each(|inner| self.find_tenants(inner, homes, number, tenants)),
+                _ => inst
+                    .regions
+                    .iter()
+                    .for_each(|inner| self.find_private_variables(inner, sole_users, number, private)),
             }
         }
     }

@@ -2,15 +2,16 @@
 
 use super::Frame;
 use super::lane::{Address, Expr, Reg, Stmt};
-use super::uniformity::Varying;
 use super::vectorise::{Lanes, Vectoriser};
+use crate::analysis::Uniformity;
 use crate::ir::{Calc::*, *};
 use rustc_hash::FxHashMap;
 
 /// Where everything lies in the frame. The lanes' copies of a variable are interleaved, scalar by scalar.
-pub fn lay_out(function: &Function, varying: &Varying, width: u32) -> (Frame, FxHashMap<Memory, u32>) {
+pub fn lay_out(function: &Function, uniformity: &Uniformity, width: u32) -> (Frame, FxHashMap<Memory, u32>) {
     let mut frame = Frame { args: function.body.params.len() as u32, ..Frame::default() };
-    let (mut variables, mut spills) = (Vec::new(), 5);
+    let mut variables = Vec::new();
+    let mut spills = 5;
     function.body.walk(
         &mut |inst| match inst.op.access().map(|(memory, _)| (memory, &function.memory(memory).space)) {
             Some((_, Space::Buffer(number))) => frame.buffers.push(*number),
@@ -26,7 +27,7 @@ pub fn lay_out(function: &Function, varying: &Varying, width: u32) -> (Frame, Fx
     let mut offsets = FxHashMap::default();
     for memory in variables {
         offsets.entry(memory).or_insert_with(|| {
-            let copies = if varying.memories.contains(&memory) { width } else { 1 };
+            let copies = if uniformity.memory_varies(memory) { width } else { 1 };
             let offset = frame.bytes;
             frame.bytes += (function.memory(memory).bytes.max(8) * copies).next_multiple_of(16);
             offset
@@ -54,7 +55,7 @@ impl Vectoriser<'_> {
     }
 
     fn is_per_lane(&self, memory: Memory) -> bool {
-        self.varying.memories.contains(&memory)
+        self.uniformity.memory_varies(memory)
     }
 
     fn takes_mask(&self, memory: Memory, index: Lanes) -> bool {
@@ -67,7 +68,7 @@ impl Vectoriser<'_> {
     }
 
     /// The index, with the first element in place of what inactive lanes hold. Every memory has room for one.
-    fn tamed(&mut self, index: Lanes) -> Lanes {
+    fn safe_in_inactive_lanes(&mut self, index: Lanes) -> Lanes {
         match (index, self.mask) {
             (Lanes::Uniform(_), _) | (_, None) => index,
             (_, Some(mask)) => {
@@ -92,9 +93,10 @@ impl Vectoriser<'_> {
     }
 
     pub fn load(&mut self, inst: &Inst, memory: Memory, ty: Type) {
-        let (mut index, result) = (self.lanes(inst.args[0]), inst.results[0]);
+        let mut index = self.lanes(inst.args[0]);
+        let result = inst.results[0];
         let reg = self.code.register(self.function.ty(result), if self.varies(result) { self.width } else { 1 });
-        if let Some(&advance) = inst.args.get(1) {
+        if let (Op::LoadAdvanced(..), &[_, advance]) = (&inst.op, &inst.args[..]) {
             index = match (index, self.lanes(advance), self.mask) {
                 // Under a mask, the first lane's index may be anything.
                 (Lanes::Uniform(_), Lanes::Uniform(advance), _)
@@ -117,7 +119,7 @@ impl Vectoriser<'_> {
             v.code.push(Stmt::Set(reg, Expr::Load(ty, address)));
         };
         let gather = |v: &mut Self| {
-            let index = v.tamed(index);
+            let index = v.safe_in_inactive_lanes(index);
             read(v, index);
         };
         match index {
@@ -153,18 +155,19 @@ impl Vectoriser<'_> {
         }
         // No other thread sees the frame, so inactive lanes may write back what they read.
         let blend = |v: &mut Self, index| {
-            let (address, class) = (v.address(memory, ty, index), v.code.class(value));
+            let address = v.address(memory, ty, index);
+            let class = v.code.class(value);
             let old = v.code.set(class.ty, class.lanes, Expr::Load(ty, address));
             let merged = v.code.calc(Select, &[mask, value, old]);
             v.code.push(Stmt::Store(ty, address, merged));
         };
         let one_by_one = |v: &mut Self| {
             let indices = v.spread(index);
-            v.each_active_lane(&[indices, value], |v, own, _| write(v, Lanes::Uniform(own[0]), own[1]));
+            v.each_active_lane(&[indices, value], |v, scalars, _| write(v, Lanes::Uniform(scalars[0]), scalars[1]));
         };
         match index {
             _ if self.is_per_lane(memory) => {
-                let index = self.tamed(index);
+                let index = self.safe_in_inactive_lanes(index);
                 blend(self, index);
             }
             Lanes::Linear(first, 1) if self.offsets.contains_key(&memory) => {
@@ -181,20 +184,20 @@ impl Vectoriser<'_> {
     }
 
     pub fn atomic(&mut self, inst: &Inst, memory: Memory, ty: Type, atomic: Atomic) {
-        let perform = |v: &mut Self, own: &[Reg]| {
-            let address = v.address(memory, ty, Lanes::Uniform(own[0]));
+        let perform = |v: &mut Self, scalars: &[Reg]| {
+            let address = v.address(memory, ty, Lanes::Uniform(scalars[0]));
             if address.base.is_some() {
-                return v.code.set(ty, 1, Expr::Atomic(atomic, address, own[1..].into()));
+                return v.code.set(ty, 1, Expr::Atomic(atomic, address, scalars[1..].into()));
             }
             // No other thread sees the frame.
             let old = v.code.set(ty, 1, Expr::Load(ty, address));
             let new = match atomic {
-                Atomic::Update(calc) => v.code.calc(calc, &[old, own[1]]),
+                Atomic::Update(calc) => v.code.calc(calc, &[old, scalars[1]]),
                 Atomic::CompareSwap => {
-                    let matches = v.code.calc(Eq, &[old, own[1]]);
-                    v.code.calc(Select, &[matches, own[2], old])
+                    let matches = v.code.calc(Eq, &[old, scalars[1]]);
+                    v.code.calc(Select, &[matches, scalars[2], old])
                 }
-                _ => own.get(1).copied().unwrap_or(old),
+                _ => scalars.get(1).copied().unwrap_or(old),
             };
             v.code.push(Stmt::Store(ty, address, new));
             old
@@ -202,8 +205,8 @@ impl Vectoriser<'_> {
         let result = if self.varies(inst.results[0]) {
             let args: Vec<_> = inst.args.iter().map(|arg| self.vector(*arg)).collect();
             let results = self.spill_address(args.len() + 1, ty);
-            self.each_active_lane(&args, |v, own, lane| {
-                let old = perform(v, own);
+            self.each_active_lane(&args, |v, scalars, lane| {
+                let old = perform(v, scalars);
                 v.code.push(Stmt::Store(ty, Address { index: Some(lane), ..results }, old));
             });
             self.code.set(ty, self.width, Expr::Load(ty, results))
@@ -216,7 +219,8 @@ impl Vectoriser<'_> {
     }
 
     fn spill_address(&self, position: usize, ty: Type) -> Address {
-        let (offset, size) = (self.frame.scratch + position as u32 * Frame::SPILL, ty.size().max(4));
+        let offset = self.frame.scratch + position as u32 * Frame::SPILL;
+        let size = ty.size().max(4);
         Address {
             base: None,
             offset: offset as i32,
@@ -244,14 +248,14 @@ impl Vectoriser<'_> {
         let stmts = self.nested(|v| {
             let go_on = v.code.calc(Lt, &[lane, width]);
             v.code.push(Stmt::BreakUnless(go_on));
-            let own: Vec<_> = (spilled.iter().enumerate())
+            let scalars: Vec<_> = (spilled.iter().enumerate())
                 .map(|(position, reg)| {
                     let ty = stored_as(v.code.class(*reg).ty);
                     v.code.set(ty, 1, Expr::Load(ty, Address { index: Some(lane), ..v.spill_address(position, ty) }))
                 })
                 .collect();
-            let is_active = v.code.calc(Le, &[one, own[0]]);
-            v.fork(is_active, |v| body(v, &own[1..], lane), |_| {});
+            let is_active = v.code.calc(Le, &[one, scalars[0]]);
+            v.fork(is_active, |v| body(v, &scalars[1..], lane), |_| {});
             v.code.push(Stmt::Set(lane, Expr::Calc(Add, [lane, one][..].into())));
         });
         self.code.push(Stmt::Loop(stmts));

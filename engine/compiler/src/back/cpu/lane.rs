@@ -130,7 +130,8 @@ impl Code {
 
     /// The places of the accesses that go to memory lane by lane: gathers and scatters.
     pub fn scattered_accesses(&self) -> Vec<Span> {
-        let (mut span, mut found) = (Span::default(), Vec::new());
+        let mut span = Span::default();
+        let mut found = Vec::new();
         self.walk(&mut |stmt| match stmt {
             Stmt::From(from) => span = *from,
             Stmt::Set(_, Expr::Load(ty, address)) | Stmt::Store(ty, address, _) => {

@@ -1,28 +1,50 @@
 //! SIMD code for the CPU: iterations run across the lanes of vectors.
 //!
-//! `chunks` makes the function that runs one box of the grid; `vectorise` turns it into the `lane` IR, of any width;
+//! `chunks` makes the function that runs one chunk of the grid; `vectorise` turns it into the `lane` IR, of any width;
 //! `simd128` cuts that into 128-bit operations, which `wasm` and the engine's Cranelift print, and `llvm` prints it whole.
 
 mod access;
 mod chunks;
 mod contention;
 mod gathers;
-mod induction;
 pub mod lane;
 pub mod llvm;
 mod locals;
 mod simd128;
-mod uniformity;
 mod vectorise;
+mod walking_loads;
 pub mod wasm;
 
+use crate::back::reduce::Accumulator;
 use crate::ir::{Calc, Calc::*, Function, Level, Op, Space, Type};
 use crate::passes::expand::{self, Arithmetic};
-use crate::passes::{self, TIDY, Tiling, atomics};
+use crate::passes::{self, DEAD_CODE, HOIST, MULTIPLY_ADD, PROMOTE, Pass, SIMPLIFY, Tiling, atomics};
 use crate::target::CpuTarget;
 use crate::{Choices, Kernel, limits};
 
 const MOST_LANES: u32 = 64;
+
+const CONTENTION: Pass = Pass::new("contention", contention::count_privately);
+const ATOMICS: Pass = Pass::new("cpu_atomics", |function| {
+    atomics::on_bits(function, |calc, ty| !ty.is_float() && !matches!(calc, Min | Max));
+});
+const TOTAL_DIVISION: Pass = Pass::new("total_division", make_division_total);
+const IMPROVE: Pass = Pass::pipeline("improve_for_cpu", &[TOTAL_DIVISION, PROMOTE, SIMPLIFY, HOIST]);
+const WALKING_LOADS: Pass = Pass::new("walking_loads", walking_loads::split);
+const PLAIN_LOOPS: Pass = Pass::new("plain_loops", plain_loops);
+
+pub(crate) const PASSES: &[Pass] = &[
+    Pass::new("inline_routines", |function| expand::inline(function, &arithmetic(CpuTarget::WIDEST))),
+    Pass::new("tiling", |function| {
+        _ = tile(function, CpuTarget::WASM, Choices { rows: Some(2), ..Choices::default() })
+    }),
+    Pass::new("chunks", |function| drop(chunks::schedule(function, 4, false))),
+    CONTENTION,
+    ATOMICS,
+    TOTAL_DIVISION,
+    WALKING_LOADS,
+    PLAIN_LOOPS,
+];
 
 /// A function of one argument, the address of its frame. It returns zero, or one more than the site that failed.
 pub struct Compiled {
@@ -30,7 +52,7 @@ pub struct Compiled {
     pub frame: Frame,
     /// The iterations that one step of the innermost loop covers.
     pub width: u32,
-    /// Those of the last axis but one that it covers, which its box counts in tiles of.
+    /// Those of the last axis but one that it covers, which its chunk counts in tiles of.
     pub rows: u32,
     pub reductions: Vec<Partial>,
     /// Operations for each iteration, unless it holds a loop.
@@ -40,7 +62,7 @@ pub struct Compiled {
 /// The memory that a running function has to itself, which starts with 8-byte slots that its caller fills.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
-    /// The kernel's arguments, the launch's number, and the start and end of the box along each axis.
+    /// The kernel's arguments, the launch's number, and the start and end of the chunk along each axis.
     pub args: u32,
     /// Each has two slots: its address, and its size in bytes.
     pub buffers: Vec<u32>,
@@ -57,10 +79,10 @@ impl Frame {
     }
 }
 
-/// What one box contributes to a reduction.
+/// What one chunk contributes to a reduction.
 #[derive(Clone, Copy, Debug)]
 pub struct Partial {
-    /// Where in the frame the box leaves it, and as what.
+    /// Where in the frame the chunk leaves it, and as what.
     pub offset: u32,
     pub ty: Type,
     pub calc: Calc,
@@ -71,33 +93,32 @@ pub struct Partial {
 }
 
 pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
-    let fma = target.fma;
     limits::with_deep_stack(|| {
-        let arithmetic = Arithmetic { wide: true, wide_counts: true, fma, ieee: true, min_max: false, fast: None };
+        let arithmetic = arithmetic(target);
         let mut function = kernel.function.clone();
-        let has_loop = kernel.grid().regions[0].any(&|inst| inst.op.is_loop());
+        let has_loop = kernel.grid().has_inner_loop();
         expand::inline(&mut function, &arithmetic);
         let size = function.body.size();
         let one_by_one = kernel.choices.vectors.is_none() && gathers::outweigh_vectors(&function);
         let (width, rows) = if one_by_one { (4, 1) } else { tile(&mut function, target, kernel.choices) };
         let accumulators = chunks::schedule(&mut function, width, one_by_one);
-        passes::run(&mut function, &[("contention", contention::count_privately)]);
-        atomics::on_bits(&mut function, |calc, ty| !ty.is_float() && !matches!(calc, Min | Max));
+        CONTENTION.run(&mut function);
+        ATOMICS.run(&mut function);
         expand::inline(&mut function, &arithmetic);
-        passes::run(&mut function, &[("total division", make_division_total)]);
-        passes::run(&mut function, &TIDY[..2]);
-        passes::run(&mut function, &[("hoist", passes::hoist)]);
-        if fma {
-            passes::run(&mut function, &[("fuse", passes::fuse_multiply_add)]);
+        IMPROVE.run(&mut function);
+        if target.fma {
+            MULTIPLY_ADD.run(&mut function);
         }
         if target.takes_split_indices() {
-            passes::run(&mut function, &[("walking loads", induction::split_walking_loads)]);
+            WALKING_LOADS.run(&mut function);
         }
-        passes::run(&mut function, &[("plain loops", plain_loops)]);
+        DEAD_CODE.run(&mut function);
+        PLAIN_LOOPS.run(&mut function);
         let (code, frame, offsets) = vectorise::vectorise(&function, width, target);
-        let reductions = accumulators.iter().filter_map(|(reduction, accumulator)| {
+        let reductions = accumulators.iter().filter_map(|Accumulator { reduction, memory }| {
             let Space::Buffer(buffer) = function.memory(reduction.memory).space else { return None };
-            let (offset, index) = (*offsets.get(accumulator)?, function.constant(reduction.index)? as u32);
+            let offset = *offsets.get(memory)?;
+            let index = function.constant(reduction.index)? as u32;
             Some(Partial { offset, ty: reduction.ty(), calc: reduction.calc, buffer, index, access: reduction.access })
         });
         Compiled {
@@ -111,17 +132,19 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
     })
 }
 
+fn arithmetic(target: CpuTarget) -> Arithmetic {
+    Arithmetic { wide: true, wide_counts: true, fma: target.fma, ieee: true, min_max: false, fast: None }
+}
+
 /// Tiles the grid if that gains. Returns the lanes and the rows that one step covers.
 fn tile(function: &mut Function, target: CpuTarget, choices: Choices) -> (u32, u32) {
     // The sums take three quarters of the registers, of which only AVX-512 has 32.
     let (vectors, for_sums) = if target.vector_bytes == 64 { (4, 24) } else { (2, 12) };
     let vectors = choices.vectors.unwrap_or(vectors);
-    let tiling = Tiling::of(function, function.body.insts.last().expect("a kernel ends with its grid"));
+    let tiling = Tiling::of(function, function.grid().inst);
     let rows = tiling.as_ref().map_or(1, |tiling| choices.rows.unwrap_or(for_sums / vectors / tiling.sums));
     let Some(tiling) = tiling.filter(|_| rows > 1) else { return (width_for(function, target, choices), 1) };
-    function.rebuild(|b, mut insts| {
-        let grid = insts.pop().expect("found above");
-        b.extend(insts);
+    function.rebuild_grid(|b, grid| {
         let tiled = tiling.apply(b, grid, rows);
         b.push(tiled);
     });
@@ -133,7 +156,7 @@ fn tile(function: &mut Function, target: CpuTarget, choices: Choices) -> (u32, u
 fn width_for(function: &Function, target: CpuTarget, choices: Choices) -> u32 {
     let is_wide = function.body.any(&|inst| inst.results.iter().any(|result| function.ty(*result).size() == 8));
     // A loop's values must all stay in registers, of which only AVX-512 has 32.
-    let is_crowded = target.vector_bytes < 64 && function.body.any(&|inst| matches!(inst.op, Op::For | Op::Loop));
+    let is_crowded = target.vector_bytes < 64 && function.body.any(&|inst| matches!(inst.op, Op::For(_) | Op::Loop));
     let registers = match (function.body.size(), is_wide) {
         (..400, false) if !is_crowded => 4,
         (..400, _) | (..2000, false) => 2,
@@ -171,6 +194,5 @@ fn make_division_total(function: &mut Function) {
 }
 
 fn plain_loops(function: &mut Function) {
-    passes::remove_dead_code(function);
-    function.rewrite(|b, inst| if inst.op == Op::For { passes::as_loop(b, inst) } else { b.push(inst) });
+    function.rewrite(|b, inst| if inst.op.is_for() { passes::as_loop(b, inst) } else { b.push(inst) });
 }

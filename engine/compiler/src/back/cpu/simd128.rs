@@ -8,9 +8,9 @@ use crate::ir::{Calc, Calc::*, Type};
 pub fn split(wide: &Code) -> Code {
     let mut splitter = Splitter { wide, code: Code::default(), parts: Vec::new(), is_variable: wide.reassigned() };
     for (index, class) in wide.registers().enumerate() {
-        let own = splitter.is_variable[index]
+        let registers = splitter.is_variable[index]
             .then(|| (0..count(class)).map(|_| splitter.code.register(class.ty, lanes(class))).collect());
-        splitter.parts.push(own.unwrap_or_default());
+        splitter.parts.push(registers.unwrap_or_default());
     }
     splitter.code.body = splitter.block(&wide.body);
     splitter.code
@@ -90,7 +90,8 @@ impl Splitter<'_> {
     fn each_lane(&mut self, class: Class, mut expr: impl FnMut(&mut Self, u32) -> Expr) -> Vec<Reg> {
         let mut parts: Vec<Reg> = Vec::new();
         for lane in 0..class.lanes {
-            let (expr, position) = (expr(self, lane), lane % lanes(class));
+            let expr = expr(self, lane);
+            let position = lane % lanes(class);
             let scalar = self.code.set(class.ty, 1, expr);
             let expr = parts
                 .pop_if(|_| position > 0)
@@ -115,10 +116,10 @@ impl Splitter<'_> {
         let class = self.wide.class(value);
         let is_contiguous = self.is_contiguous(class, ty, address);
         for lane in (0..class.lanes).step_by(if is_contiguous { lanes(class) as usize } else { 1 }) {
-            let own =
+            let part =
                 if is_contiguous { self.part(value, (lane / lanes(class)) as usize) } else { self.lane(value, lane) };
             let address = self.address(address, lane);
-            self.code.push(Stmt::Store(ty, address, own));
+            self.code.push(Stmt::Store(ty, address, part));
         }
     }
 
@@ -161,7 +162,8 @@ impl Splitter<'_> {
 
     fn calc(&mut self, class: Class, calc: Calc, args: &[Reg]) -> Vec<Reg> {
         let operand = self.wide.class(args[0]);
-        let (from, to) = (operand.lane_bytes(), class.lane_bytes());
+        let from = operand.lane_bytes();
+        let to = class.lane_bytes();
         let alike = |s: &mut Self, part| Expr::Calc(calc, args.iter().map(|arg| s.part(*arg, part)).collect());
         let is_scalar_only = match calc {
             LeadingZeros | TrailingZeros | CountOnes => true,
@@ -176,7 +178,8 @@ impl Splitter<'_> {
                 self.each_lane(class, |s, lane| Expr::Calc(calc, args.iter().map(|arg| s.lane(*arg, lane)).collect()))
             }
             Select if to == 8 && operand.is_vector() => self.each_part(class, |s, part| {
-                let (mask, low) = (s.part(args[0], part / 2), 2 * (part % 2) as u8);
+                let mask = s.part(args[0], part / 2);
+                let low = 2 * (part % 2) as u8;
                 let mask = s.code.set(Type::I64, 2, Expr::Shuffle(mask, mask, [low, low, low + 1, low + 1]));
                 Expr::Calc(Select, [mask, s.part(args[1], part), s.part(args[2], part)].into())
             }),
@@ -205,9 +208,9 @@ impl Splitter<'_> {
             }),
             _ => self.each_part(class, |s, part| {
                 let [low, high] = [2 * part, 2 * part + 1].map(|half| match s.part(args[0], half) {
-                    own if calc.is_comparison() => s.compare_wide(calc, own, s.part(args[1], half)),
-                    own if class.ty == Type::F32 => s.code.set(Type::F32, 4, Expr::Calc(Cast, [own][..].into())),
-                    own => own,
+                    part if calc.is_comparison() => s.compare_wide(calc, part, s.part(args[1], half)),
+                    part if class.ty == Type::F32 => s.code.set(Type::F32, 4, Expr::Calc(Cast, [part][..].into())),
+                    part => part,
                 });
                 Expr::Shuffle(
                     low,

@@ -2,7 +2,7 @@
 
 use super::Frame;
 use super::lane::{Address, Code, Expr, Reg, Stmt};
-use super::uniformity::Varying;
+use crate::analysis::{Strides, Uniformity};
 use crate::ir::{Calc::*, *};
 use crate::target::CpuTarget;
 use rustc_hash::FxHashMap;
@@ -22,7 +22,7 @@ pub(super) enum Lanes {
 
 pub(super) struct Vectoriser<'f> {
     pub function: &'f Function,
-    pub varying: Varying,
+    pub uniformity: Uniformity,
     pub width: u32,
     pub target: CpuTarget,
     pub code: Code,
@@ -32,27 +32,37 @@ pub(super) struct Vectoriser<'f> {
     pub mask: Option<Reg>,
     in_vector_loop: bool,
     values: FxHashMap<Value, Lanes>,
-    /// For each `index < length` of rising, evenly spaced indices: the first, its distance to the last, and the length.
-    ranges: FxHashMap<Value, (Reg, u64, Reg)>,
+    /// From lane to lane, in the vector loop that is being written.
+    strides: Strides,
+    /// By the value of the comparison.
+    rising_indices: FxHashMap<Value, RisingIndices>,
+}
+
+/// An `index < length` whose indices rise evenly from lane to lane.
+#[derive(Clone, Copy)]
+struct RisingIndices {
+    first: Reg,
+    distance_to_last: u64,
+    length: Reg,
 }
 
 /// Also returns where in the frame each variable lies.
 pub fn vectorise(function: &Function, width: u32, target: CpuTarget) -> (Code, Frame, FxHashMap<Memory, u32>) {
-    let varying = Varying::of(function);
-    let (frame, offsets) = super::access::lay_out(function, &varying, width);
-    let (code, values, ranges) = Default::default();
+    let uniformity = Uniformity::across_lanes(function);
+    let (frame, offsets) = super::access::lay_out(function, &uniformity, width);
     let mut v = Vectoriser {
         function,
-        varying,
+        uniformity,
         width,
         target,
-        code,
+        code: Code::default(),
         frame,
         offsets,
         mask: None,
         in_vector_loop: false,
-        values,
-        ranges,
+        values: FxHashMap::default(),
+        strides: Strides::default(),
+        rising_indices: FxHashMap::default(),
     };
     for (slot, param) in (0..).zip(&function.body.params) {
         let reg = v.load_frame(function.ty(*param), 8 * slot);
@@ -102,7 +112,7 @@ impl Vectoriser<'_> {
     }
 
     pub fn varies(&self, value: Value) -> bool {
-        self.varying.values.contains(&value)
+        self.uniformity.varies(value)
     }
 
     pub fn define(&mut self, value: Value, reg: Reg) {
@@ -170,11 +180,13 @@ impl Vectoriser<'_> {
                         if self.in_vector_loop { Lanes::Linear(zero, 1) } else { Lanes::Uniform(zero) },
                     );
                 }
-                Op::Declare(_) => {}
-                Op::Load(memory, ty) | Op::Fetch(memory, ty) => self.load(inst, memory, ty),
+                Op::Declare(_) | Op::Export(_) => {}
+                Op::Load(memory, ty) | Op::LoadAdvanced(memory, ty) | Op::Broadcast(memory, ty) => {
+                    self.load(inst, memory, ty)
+                }
                 Op::Store(memory, ty) => self.store(inst, memory, ty),
                 Op::Atomic(memory, ty, atomic) => self.atomic(inst, memory, ty, atomic),
-                Op::Check(site) => self.check(inst, site),
+                Op::Check(check) => self.check(inst, check.site),
                 Op::If => self.branch(inst),
                 Op::Loop => self.looping(inst),
                 Op::Parallel(..) => self.vector_loop(inst),
@@ -190,7 +202,8 @@ impl Vectoriser<'_> {
             && let [Lanes::Linear(first, stride @ 0..), Lanes::Uniform(length)] =
                 [0, 1].map(|side| self.lanes(inst.args[side]))
         {
-            self.ranges.insert(result, (first, stride as u64 * u64::from(self.width - 1), length));
+            let distance_to_last = stride as u64 * u64::from(self.width - 1);
+            self.rising_indices.insert(result, RisingIndices { first, distance_to_last, length });
         }
         let may_stay_scalar = |position| matches!((calc, position), (Shl | Shr, 1) | (Select, 0));
         let args = inst
@@ -203,48 +216,28 @@ impl Vectoriser<'_> {
             (CastInRange, args) => Expr::Calc(Cast, args),
             (_, args) => Expr::Calc(calc, args),
         };
-        let (ty, varies) = (self.function.ty(result), self.varies(result));
+        let ty = self.function.ty(result);
+        let varies = self.varies(result);
         let reg = self.code.set(ty, if varies { self.width } else { 1 }, expr);
         if varies { Lanes::Varying(reg) } else { Lanes::Uniform(reg) }
     }
 
     /// Index arithmetic that keeps the lanes evenly spaced is done once, for the first lane.
     fn linear(&mut self, calc: Calc, inst: &Inst) -> Option<Lanes> {
-        let is_word = |value: &Value| matches!(self.function.ty(*value), Type::U32 | Type::I32);
-        if !self.varies(inst.results[0]) || !inst.args.iter().chain(&inst.results).all(is_word) {
-            return None;
-        }
-        let stride = |position: usize| match inst.args.get(position).and_then(|arg| self.values.get(arg)) {
-            Some(Lanes::Linear(_, stride)) => Some(i64::from(*stride)),
-            Some(Lanes::Varying(_)) => None,
-            _ => Some(0),
-        };
-        let factor = || self.function.constant(inst.args[1]).map(|bits| i64::from(bits as i32));
-        let stride = match calc {
-            Cast | Bitcast => stride(0)?,
-            Add => stride(0)? + stride(1)?,
-            Sub => stride(0)? - stride(1)?,
-            Mul => stride(0)? * factor()?,
-            Shl => stride(0)? << (factor()? & 31),
-            _ => return None,
-        };
-        let first = |lanes| match lanes {
-            Lanes::Uniform(reg) | Lanes::Linear(reg, _) | Lanes::Varying(reg) => reg,
-        };
-        (stride.abs() <= LONGEST_STRIDE).then(|| {
-            let args = inst.args.iter().map(|arg| first(self.lanes(*arg))).collect();
-            Lanes::Linear(self.code.set(self.function.ty(inst.results[0]), 1, Expr::Calc(calc, args)), stride as i32)
-        })
+        let stride = self.strides.get(inst.results[0])?;
+        let first = |(Lanes::Uniform(reg) | Lanes::Linear(reg, _) | Lanes::Varying(reg))| reg;
+        let args = inst.args.iter().map(|arg| first(self.lanes(*arg))).collect();
+        Some(Lanes::Linear(self.code.set(self.function.ty(inst.results[0]), 1, Expr::Calc(calc, args)), stride as i32))
     }
 
     /// If the last of rising indices is inside, all are, and one scalar comparison tells.
     fn check(&mut self, inst: &Inst, site: u32) {
-        let Some(&(first, distance, length)) = self.ranges.get(&inst.args[0]) else {
+        let Some(&RisingIndices { first, distance_to_last, length }) = self.rising_indices.get(&inst.args[0]) else {
             return self.check_lanes(inst, site);
         };
         let [first, length] =
             [first, length].map(|reg| self.code.set(Type::U64, 1, Expr::Calc(Cast, [reg][..].into())));
-        let distance = self.code.constant(Type::U64, 1, distance);
+        let distance = self.code.constant(Type::U64, 1, distance_to_last);
         let last = self.code.calc(Add, &[first, distance]);
         let is_doubtful = self.code.calc(Le, &[length, last]);
         self.fork(is_doubtful, |v| v.check_lanes(inst, site), |_| {});
@@ -277,7 +270,8 @@ impl Vectoriser<'_> {
             return inst.results.iter().zip(results).for_each(|(result, reg)| self.define(*result, reg));
         }
         let [yes, no] = [0, 1].map(|side| {
-            let (region, results) = (&inst.regions[side], variables(self));
+            let region = &inst.regions[side];
+            let results = variables(self);
             let chosen = if side == 0 { condition } else { self.code.calc(Not, &[condition]) };
             let mask = self.among_active(chosen);
             if region.size() <= UNTESTED_BRANCH && !region.any(&|inner| !inner.op.is_pure() && inner.op != Op::If) {
@@ -288,8 +282,8 @@ impl Vectoriser<'_> {
             }
             results
         });
-        for ((result, yes), no) in inst.results.iter().zip(yes).zip(no) {
-            let merged = self.code.calc(Select, &[condition, yes, no]);
+        for (position, result) in inst.results.iter().enumerate() {
+            let merged = self.code.calc(Select, &[condition, yes[position], no[position]]);
             self.define(*result, merged);
         }
     }
@@ -304,7 +298,9 @@ impl Vectoriser<'_> {
     fn looping(&mut self, inst: &Inst) {
         let body = &inst.regions[0];
         let position = body.insts.iter().position(|inner| inner.op == Op::While).expect("every loop has an exit");
-        let (head, exit, rest) = (&body.insts[..position], &body.insts[position], &body.insts[position + 1..]);
+        let head = &body.insts[..position];
+        let exit = &body.insts[position];
+        let rest = &body.insts[position + 1..];
         let [carried, results] = [&body.params, &inst.results]
             .map(|values| values.iter().map(|value| self.variable(*value)).collect::<Vec<_>>());
         self.assign(&carried, &body.params, &inst.args);
@@ -322,8 +318,9 @@ impl Vectoriser<'_> {
                     let value = v.vector(*value);
                     v.code.push(Stmt::Set(*result, Expr::Calc(Select, [running, value, *result].into())));
                 }
-                let (own, common) = v.parted(head, exit.args[0]).map_or((go_on, None), |(own, all)| (own, Some(all)));
-                v.code.push(Stmt::Set(running, Expr::Calc(And, [running, own][..].into())));
+                let (by_lane, common) = v.parted(head, exit.args[0]).unzip();
+                let by_lane = by_lane.unwrap_or(go_on);
+                v.code.push(Stmt::Set(running, Expr::Calc(And, [running, by_lane][..].into())));
                 common.into_iter().for_each(|common| v.code.push(Stmt::BreakUnless(common)));
                 go_on = v.any(running);
             } else {
@@ -340,12 +337,17 @@ impl Vectoriser<'_> {
 
     /// Whole vectors with no mask, then one masked vector for the rest.
     fn vector_loop(&mut self, inst: &Inst) {
-        let (body, known) = (&inst.regions[0], self.function.constant(inst.args[0]));
-        let (count, width) = (self.shaped(inst.args[0], inst.args[0]), u64::from(self.width));
+        let body = &inst.regions[0];
+        let known = self.function.constant(inst.args[0]);
+        let count = self.shaped(inst.args[0], inst.args[0]);
+        let width = u64::from(self.width);
         let [first, step, round_down] =
             [0, width, Type::U32.wrap(-i128::from(width))].map(|bits| self.code.constant(Type::U32, 1, bits));
         let whole = self.code.calc(And, &[count, round_down]);
         self.values.insert(body.params[0], Lanes::Linear(first, 1));
+        let mut counters = vec![body.params[0]];
+        body.walk(&mut |inner| counters.extend(inner.results.iter().filter(|_| matches!(inner.op, Op::Builtin(_)))));
+        self.strides = Strides::within(self.function, body, &counters, LONGEST_STRIDE, |value| self.varies(value));
         self.in_vector_loop = true;
         if known.is_none_or(|count| count >= width) {
             let stmts = self.nested(|v| {

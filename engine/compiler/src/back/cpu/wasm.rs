@@ -2,6 +2,7 @@
 
 use super::lane::{Address, Class, Code, Expr, Reg, Stmt};
 use crate::Span;
+use crate::analysis::Slots;
 use crate::back::Refusal;
 use crate::ir::{Atomic, Calc, Calc::*, Type, Type::*};
 use wasm_encoder::Instruction as I;
@@ -33,14 +34,16 @@ pub fn module(functions: &[(String, &Code)], shared: bool) -> Result<Module, Ref
     };
     imports.import("env", "memory", memory);
     let mut declarations = wasm_encoder::FunctionSection::new();
-    let (mut exports, mut bodies) = (wasm_encoder::ExportSection::new(), wasm_encoder::CodeSection::new());
+    let mut exports = wasm_encoder::ExportSection::new();
+    let mut bodies = wasm_encoder::CodeSection::new();
     let mut places = Vec::new();
-    for (index, (name, code)) in (0..).zip(functions) {
+    for (name, code) in functions {
+        let index = declarations.len();
         declarations.function(0);
         exports.export(name, wasm_encoder::ExportKind::Func, index);
-        let Printer { out, places: own, .. } = function(code)?;
+        let Printer { out, places: places_within, .. } = function(code)?;
         let start = bodies.function(&out).byte_len() - out.byte_len();
-        places.extend(own.into_iter().map(|(offset, span)| (start + offset, span)));
+        places.extend(places_within.into_iter().map(|(offset, span)| (start + offset, span)));
     }
     let mut module = wasm_encoder::Module::new();
     module.section(&types).section(&imports).section(&declarations).section(&exports).section(&bodies);
@@ -50,7 +53,7 @@ pub fn module(functions: &[(String, &Code)], shared: bool) -> Result<Module, Ref
 }
 
 fn function(code: &Code) -> Result<Printer<'_>, Refusal> {
-    let (locals, types) = super::locals::allocate(code, value_type);
+    let Slots { of_variable: locals, kinds: types } = super::locals::allocate(code, value_type);
     if types.len() >= MOST_LOCALS {
         let message = format!("this kernel is too large for WebAssembly's limit of {MOST_LOCALS} local variables");
         return Err(Refusal { message, span: Span::default() });
@@ -214,7 +217,8 @@ impl Printer<'_> {
 
     fn calc(&mut self, class: Class, calc: Calc, args: &[Reg]) {
         let operand = self.code.class(args[0]);
-        let (ty, is_long) = (operand.ty, operand.ty.size() == 8);
+        let ty = operand.ty;
+        let is_long = operand.ty.size() == 8;
         if calc == Select {
             self.get(&[args[1], args[2], args[0]]);
             return self.emit([if operand.is_vector() { I::V128Bitselect } else { I::Select }]);

@@ -12,7 +12,8 @@ const MOST_INSTRUCTIONS: usize = 100;
 pub fn factor(function: &Function, grid: &Inst) -> u32 {
     let body = &grid.regions[0];
     let [index] = body.params[..] else { return 1 };
-    let (mut varying, mut widest) = (FxHashSet::from_iter([index]), None);
+    let mut varying = FxHashSet::from_iter([index]);
+    let mut widest = None;
     for inst in &body.insts {
         match inst.op {
             Op::Load(_, ty) | Op::Store(_, ty) if inst.args[0] == index => widest = widest.max(Some(ty.size())),
@@ -30,12 +31,16 @@ pub fn factor(function: &Function, grid: &Inst) -> u32 {
 
 /// Makes a grid of bundles of `factor` iterations, the last of which may be short.
 pub fn bundle(b: &mut Builder, mut grid: Inst, factor: u32) -> Inst {
-    let (body, extent) = (grid.regions.remove(0), grid.args[0]);
-    let (whole, rest) = (b.calc_int(Div, extent, factor), b.calc_int(Rem, extent, factor));
+    let body = grid.regions.remove(0);
+    let extent = grid.args[0];
+    let whole = b.calc_int(Div, extent, factor);
+    let rest = b.calc_int(Rem, extent, factor);
     let extra = b.calc_int(Min, rest, 1);
-    let (bundles, bundle) = (b.calc(Add, [whole, extra]), b.new_named(Type::U32, "bundle"));
+    let bundles = b.calc(Add, [whole, extra]);
+    let bundle = b.new_named(Type::U32, "bundle");
     let region = b.region(&[bundle], |b| {
-        let (first, is_whole) = (b.calc_int(Mul, bundle, factor), b.calc(Lt, [bundle, whole]));
+        let first = b.calc_int(Mul, bundle, factor);
+        let is_whole = b.calc(Lt, [bundle, whole]);
         let together = b.region(&[], |b| interleave(b, &body, first, factor));
         let one_by_one = b.region(&[], |b| b.count(first, extent, |b, index| _ = b.splice(None, &body, &[index])));
         b.emit(Op::If, &[is_whole], &[], vec![together, one_by_one]);
@@ -52,9 +57,9 @@ fn interleave(b: &mut Builder, body: &Region, first: Value, factor: u32) {
         for copy in &mut copies {
             let args: Values = inst.args.iter().map(|arg| *copy.get(arg).unwrap_or(arg)).collect();
             let types: Vec<_> = inst.results.iter().map(|result| b.ty(*result)).collect();
-            for (result, own) in inst.results.iter().zip(b.emit(inst.op.clone(), &args, &types, Vec::new())) {
-                b.name_of(*result).cloned().iter().for_each(|name| b.suggest_name(own, name));
-                copy.insert(*result, own);
+            for (result, copied) in inst.results.iter().zip(b.emit(inst.op.clone(), &args, &types, Vec::new())) {
+                b.name_of(*result).cloned().iter().for_each(|name| b.suggest_name(copied, name));
+                copy.insert(*result, copied);
             }
         }
     }

@@ -22,7 +22,9 @@ impl Combiner {
 
     /// `deliver` runs in the first thread alone, with the total.
     pub fn combine(&mut self, b: &mut Builder, calc: Calc, value: Value, deliver: impl FnOnce(&mut Builder, Value)) {
-        let (ty, lane, zero) = (b.ty(value), self.lane, b.word(0));
+        let ty = b.ty(value);
+        let lane = self.lane;
+        let zero = b.word(0);
         // Its loops are the scheduler's own, which need not look out for faults.
         let span = std::mem::take(&mut b.span);
         let bytes = self.threads * ty.size();
@@ -34,27 +36,33 @@ impl Combiner {
         };
         let is_first = b.calc(Eq, [lane, zero]);
         if self.subgroups {
-            let (size, total) = (builtin(b, Builtin::SubgroupSize), b.variable("total", value));
+            let size = builtin(b, Builtin::SubgroupSize);
+            let total = b.variable("total", value);
             let steps = b.calc(TrailingZeros, [size]);
             b.count(zero, steps, |b, step| {
-                let (own, one) = (b.get(total, ty), b.word(1));
+                let partial = b.get(total, ty);
+                let one = b.word(1);
                 let distance = b.calc(Shl, [one, step]);
-                let other = shuffled(b, own, distance);
-                let combined = b.calc(calc, [own, other]);
+                let other = shuffled(b, partial, distance);
+                let combined = b.calc(calc, [partial, other]);
                 b.set(total, combined);
             });
-            let (position, subgroup) = (builtin(b, Builtin::SubgroupLane), builtin(b, Builtin::Subgroup));
-            let (leads, total) = (b.calc(Eq, [position, zero]), b.get(total, ty));
+            let position = builtin(b, Builtin::SubgroupLane);
+            let subgroup = builtin(b, Builtin::Subgroup);
+            let leads = b.calc(Eq, [position, zero]);
+            let total = b.get(total, ty);
             b.when(leads, |b| b.store(scratch, subgroup, total));
             b.effect(Op::Barrier(false), &[]);
-            let (one, threads) = (b.word(1), b.word(self.threads));
+            let one = b.word(1);
+            let threads = b.word(self.threads);
             let count = b.calc(Shr, [threads, steps]);
             b.when(is_first, |b| b.count(one, count, |b, other| absorb(b, zero, other)));
         } else {
             b.store(scratch, lane, value);
             for half in (0..self.threads.ilog2()).rev().map(|level| 1 << level) {
                 b.effect(Op::Barrier(false), &[]);
-                let (is_active, other) = (b.calc_int(Lt, lane, half), b.calc_int(Add, lane, half));
+                let is_active = b.calc_int(Lt, lane, half);
+                let other = b.calc_int(Add, lane, half);
                 b.when(is_active, |b| absorb(b, lane, other));
             }
         }

@@ -30,7 +30,8 @@ pub fn lower(function: &mut Function, hazards: Hazards) {
     function.rebuild(|b, insts| {
         match words {
             Some(words) => {
-                let (note, zero) = (b.declare("fault", Space::Local, 4 * (1 + words)), b.word(0));
+                let note = b.declare("fault", Space::Local, 4 * (1 + words));
+                let zero = b.word(0);
                 b.set(note, zero);
                 let mut faults = Faults { note, words, hazards, possible: false };
                 faults.visit(b, insts);
@@ -52,12 +53,13 @@ fn may_loop(function: &Function, inst: &Inst) -> bool {
 }
 
 fn involves_workgroup(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Barrier(_) | Op::Fetch(..) | Op::ShuffleXor)
+    matches!(inst.op, Op::Barrier(_) | Op::Broadcast(..) | Op::ShuffleXor)
 }
 
 fn exit_on_fault(b: &mut Builder, inst: Inst) {
-    let Op::Check(site) = inst.op else { return b.push(inst) };
-    let (fails, code) = (b.calc(Not, [inst.args[0]]), b.word(site + 1));
+    let Op::Check(Check { site, .. }) = inst.op else { return b.push(inst) };
+    let fails = b.calc(Not, [inst.args[0]]);
+    let code = b.word(site + 1);
     b.when(fails, |b| {
         report(b, code, |b| words_of(b, &inst.args[1..]));
         b.effect(Op::Exit, &[]);
@@ -66,7 +68,8 @@ fn exit_on_fault(b: &mut Builder, inst: Inst) {
 
 /// Only the first thread to report writes its values.
 fn report(b: &mut Builder, code: Value, words: impl FnOnce(&mut Builder) -> Vec<Value>) {
-    let (status, args) = (b.buffer("status", Buffer::STATUS), [b.word(status::FAULT), b.word(0), code]);
+    let status = b.buffer("status", Buffer::STATUS);
+    let args = [b.word(status::FAULT), b.word(0), code];
     let previous = b.value(Op::Atomic(status, Type::U32, Atomic::CompareSwap), &args, Type::U32);
     let is_first = b.calc_int(Eq, previous, 0);
     b.when(is_first, |b| {
@@ -97,13 +100,13 @@ impl Faults {
             b.enter(&mut inst);
             self.possible |= inst.op.is_loop() && inst.any(&|inner| matches!(inner.op, Op::Check(_)));
             match inst.op {
-                Op::Check(site) => {
+                Op::Check(Check { site, .. }) => {
                     self.check(b, site, &inst.args);
                     continue;
                 }
                 Op::Load(..) | Op::Store(..) | Op::Atomic(..) if self.possible && self.hazards.unguarded_memory => {
                     if b.constant(inst.args[0]) != Some(0)
-                        && inst.op.access().is_some_and(|access| may_stray(b, access.0, inst.args[0]))
+                        && inst.op.access().is_some_and(|(memory, _)| may_stray(b, memory, inst.args[0]))
                     {
                         let choices = [self.is_sound(b), inst.args[0], b.word(0)];
                         inst.args[0] = b.calc(Select, choices);
@@ -135,12 +138,12 @@ impl Faults {
 
     fn stop_on_fault(&self, b: &mut Builder, mut inst: Inst) {
         let is_shared = inst.any(&involves_workgroup);
-        let is_short = inst.op == Op::For && inst.args[..2].iter().all(|bound| b.constant(*bound).is_some());
+        let is_short = inst.op.is_for() && inst.args[..2].iter().all(|bound| b.constant(*bound).is_some());
         // The scheduler's own loops, which have no place in the source, always end.
         if is_short || inst.span.is_empty() {
             return b.push(inst);
         }
-        if inst.op == Op::For {
+        if inst.op.is_for() {
             inst = b.region(&[], |b| passes::as_loop(b, inst)).insts.remove(0);
         }
         b.rebuild_regions(&mut inst, |b, insts| {
@@ -160,7 +163,8 @@ impl Faults {
         self.report(b);
         b.effect(Op::Barrier(true), &[]);
         let site = broadcast(b, Type::U32, |b| {
-            let (status, index) = (b.buffer("status", Buffer::STATUS), b.word(status::FAULT));
+            let status = b.buffer("status", Buffer::STATUS);
+            let index = b.word(status::FAULT);
             b.value(Op::Atomic(status, Type::U32, Atomic::Load), &[index], Type::U32)
         });
         b.calc_int(Eq, site, 0)
@@ -185,8 +189,10 @@ fn may_stray(function: &Function, memory: Memory, index: Value) -> bool {
 /// Once the driver's allowance is spent, a last loop of three iterations falls short too.
 fn detect_cut_loops(b: &mut Builder) {
     b.span = crate::Span::default();
-    let (zero, three) = (b.word(0), b.word(3));
-    let (trips, end) = (b.variable("trips", zero), b.calc(Opaque, [three]));
+    let zero = b.word(0);
+    let three = b.word(3);
+    let trips = b.variable("trips", zero);
+    let end = b.calc(Opaque, [three]);
     b.count(zero, end, |b, index| {
         let made = b.calc_int(Add, index, 1);
         b.set(trips, made);
@@ -195,8 +201,9 @@ fn detect_cut_loops(b: &mut Builder) {
     let fell_short = b.calc(Ne, [made, end]);
     // This outranks any fault, which a loop cut short may have caused.
     b.when(fell_short, |b| {
-        let (status, index, code) =
-            (b.buffer("status", Buffer::STATUS), b.word(status::FAULT), b.word(status::LOOPS_CUT_SHORT));
+        let status = b.buffer("status", Buffer::STATUS);
+        let index = b.word(status::FAULT);
+        let code = b.word(status::LOOPS_CUT_SHORT);
         b.store(status, index, code);
     });
 }

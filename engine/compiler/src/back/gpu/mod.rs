@@ -10,8 +10,18 @@ pub use threads::has_thread_for_each;
 pub(super) use threads::schedule;
 
 use crate::ir::{Function, Space};
+use crate::passes::Pass;
 use crate::target::GpuTarget;
 use std::collections::BTreeSet;
+
+pub(crate) const PASSES: &[Pass] = &[
+    Pass::new("prints", super::log::lower_prints),
+    Pass::new("registers", |function| drop(registers::privatise(function, 256))),
+    Pass::new("threads", |function| *function = schedule(&function.clone().into(), &GpuTarget::CUDA).main),
+    Pass::new("faults", |function| {
+        faults::lower(function, faults::Hazards { unguarded_memory: true, capped_loops: false, may_exit: false });
+    }),
+];
 
 /// A reduction runs in at most this many workgroups, whatever the device, so that its tree depends on the length alone.
 pub const REDUCING_GROUPS: u32 = 1024;
@@ -45,7 +55,8 @@ impl Geometry {
 
     /// The workgroups to launch for extents that are given outermost first. Threads stride over what they do not cover.
     pub fn groups(&self, extents: &[u64]) -> [u32; 3] {
-        let (mut groups, mut allowance) = ([1; 3], if self.reductions > 0 { REDUCING_GROUPS } else { 1 << 24 });
+        let mut groups = [1; 3];
+        let mut allowance = if self.reductions > 0 { REDUCING_GROUPS } else { 1 << 24 };
         for (axis, extent) in extents.iter().rev().enumerate() {
             groups[axis] =
                 (*extent as u32).div_ceil(self.tile[axis] * self.bundle[axis]).clamp(1, allowance.min(GROUPS_PER_AXIS));

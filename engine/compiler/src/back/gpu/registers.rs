@@ -1,133 +1,140 @@
 //! Gives each lane its own part of a workgroup array that every lane indexes by its own number alone.
 
 use super::threads::lane_count;
+use crate::analysis::{Access, Polynomial, Symbol, accesses};
 use crate::ir::*;
 use crate::passes::unroll_if_short;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
-/// An index as a factor for each of a `lanes` loop's indices, and a constant.
-type Affine = ([u64; 3], u64);
+/// The most elements in one lane's part. It keeps the indices far from wrapping.
+const LARGEST_PART: i64 = 1 << 20;
+/// A fill of a longer part stays a loop.
+const MOST_UNROLLED_STORES: u32 = 256;
+
+/// A `lanes` loop that does nothing but store one constant into every element of an array suits any division of it.
+#[derive(Clone, Copy, PartialEq)]
+struct Fill {
+    memory: Memory,
+    ty: Type,
+    value: Value,
+}
+
+#[derive(Default)]
+struct Division {
+    /// For each array, the bytes of one lane's part, unless some access rules that out.
+    part_bytes: BTreeMap<Memory, Option<u32>>,
+    /// For the index of each access, the element of the lane's part that it names.
+    offsets: FxHashMap<Value, u32>,
+    /// By the first index of the loop.
+    fills: FxHashMap<Value, Fill>,
+}
 
 /// Returns the arrays that have become local, to be declared.
 pub fn privatise(function: &mut Function, threads: u32) -> Vec<Memory> {
-    // For each array: the bytes of one lane's part, unless some access rules it out.
-    let mut parts: FxHashMap<Memory, Option<u64>> = FxHashMap::default();
-    let mut offsets: FxHashMap<Value, u64> = FxHashMap::default();
-    let mut fills = Fills::default();
-    function
-        .body
-        .walk(&mut |inst| fills.extend(first_index(inst).and_then(|index| Some((*index, fill(function, inst)?)))));
-    let mut inspect = |inst: &Inst, lanes: Option<(&Inst, &FxHashMap<Value, Affine>)>| {
-        if lanes.and_then(|(lanes, _)| first_index(lanes)).is_some_and(|index| fills.contains_key(index)) {
-            return;
-        }
-        let Some((memory, ty)) = inst.op.access().filter(|access| function.memory(access.0).space == Space::Workgroup)
-        else {
-            return;
-        };
-        let part = lanes.filter(|_| matches!(inst.op, Op::Load(..) | Op::Store(..))).and_then(|(lanes, forms)| {
-            let (factors, constant) = *forms.get(&inst.args[0])?;
-            let step = factors[lanes.args.len().checked_sub(1)?];
-            let mut expected = step;
-            for (factor, extent) in factors.iter().zip(&lanes.args).rev() {
-                expected = (*factor == expected).then_some(expected)?.checked_mul(function.constant(*extent)?)?;
-            }
-            offsets.insert(inst.args[0], constant);
-            (constant < step && lane_count(function, lanes) <= threads.into()).then_some(step * u64::from(ty.size()))
-        });
-        parts.entry(memory).and_modify(|known| *known = known.filter(|_| *known == part)).or_insert(part);
-    };
-    each_access(function, &function.body, None, &mut inspect);
-    let mut private: Vec<_> = parts.into_iter().filter_map(|(memory, part)| Some((memory, part?))).collect();
-    private.sort();
-    for (memory, part) in &private {
-        let info = function.memory_mut(*memory);
-        (info.space, info.bytes) = (Space::Local, *part as u32);
+    if function.grid().level != Level::Workgroups {
+        return Vec::new();
     }
-    let private: Vec<_> = private.into_iter().map(|(memory, _)| memory).collect();
-    function.rebuild(|b, insts| localise(b, insts, &private, &fills, &offsets));
+    let division = Division::of(function, threads);
+    let mut private = Vec::new();
+    for (&memory, &part_bytes) in &division.part_bytes {
+        if let Some(part_bytes) = part_bytes {
+            let info = function.memory_mut(memory);
+            info.space = Space::Local;
+            info.bytes = part_bytes;
+            private.push(memory);
+        }
+    }
+    function.rebuild(|b, insts| division.localise(b, insts, &private));
     private
 }
 
-/// Each filling `lanes` loop by its first index, with the array and the store that it repeats.
-type Fills = FxHashMap<Value, (Memory, Type, Value)>;
-
-fn localise(b: &mut Builder, insts: Vec<Inst>, private: &[Memory], fills: &Fills, offsets: &FxHashMap<Value, u64>) {
-    for mut inst in insts {
-        if let Some(&(memory, ty, value)) = first_index(&inst).and_then(|index| fills.get(index))
-            && private.contains(&memory)
-        {
-            let (start, end) = (b.word(0), b.memory(memory).bytes / ty.size());
-            let end = b.word(end);
-            let mut fill =
-                b.region(&[], |b| b.count(start, end, |b, index| b.effect(Op::Store(memory, ty), &[index, value])));
-            unroll_if_short(b, fill.insts.remove(0), 256);
-            continue;
-        }
-        if inst.op.access().is_some_and(|(memory, _)| private.contains(&memory)) {
-            inst.args[0] = b.word(offsets[&inst.args[0]] as u32);
-        }
-        b.rebuild_regions(&mut inst, |b, insts| localise(b, insts, private, fills, offsets));
-        b.push(inst);
-    }
-}
-
-fn first_index(inst: &Inst) -> Option<&Value> {
-    inst.regions.first().filter(|_| matches!(inst.op, Op::Parallel(Level::Lanes, _)))?.params.first()
-}
-
-/// A `lanes` loop that does nothing but store one constant into every element of an array suits any division of it.
-fn fill(function: &Function, lanes: &Inst) -> Option<(Memory, Type, Value)> {
-    let (body, mut store, mut offsets) = (&lanes.regions[0], None, Vec::new());
-    let forms = affine_forms(function, body);
-    for inst in body.insts.iter().filter(|inst| !inst.op.is_pure()) {
-        let Op::Store(memory, ty) = inst.op else { return None };
-        function.constant(inst.args[1])?;
-        (*store.get_or_insert((memory, ty, inst.args[1])) == (memory, ty, inst.args[1])).then_some(())?;
-        offsets.push(*forms.get(&inst.args[0])?);
-    }
-    let ((memory, ty, _), step) = (store?, offsets.len() as u64);
-    let is_dense = (0..).zip(offsets).all(|(position, form)| form == ([step, 0, 0], position));
-    let is_whole = lane_count(function, lanes) * step * u64::from(ty.size()) == function.memory(memory).bytes.into();
-    store.filter(|_| is_dense && is_whole && lanes.args.len() == 1)
-}
-
-type Inspect<'i> = dyn FnMut(&Inst, Option<(&Inst, &FxHashMap<Value, Affine>)>) + 'i;
-
-fn each_access(
-    function: &Function,
-    region: &Region,
-    lanes: Option<(&Inst, &FxHashMap<Value, Affine>)>,
-    inspect: &mut Inspect,
-) {
-    for inst in &region.insts {
-        inspect(inst, lanes);
-        let forms = matches!(inst.op, Op::Parallel(Level::Lanes, _)).then(|| affine_forms(function, &inst.regions[0]));
-        let lanes = forms.as_ref().map(|forms| (inst, forms)).or(lanes);
-        inst.regions.iter().for_each(|inner| each_access(function, inner, lanes, inspect));
-    }
-}
-
-fn affine_forms(function: &Function, body: &Region) -> FxHashMap<Value, Affine> {
-    let unit = |axis| (std::array::from_fn(|other| u64::from(other == axis)), 0);
-    let mut forms: FxHashMap<Value, Affine> =
-        body.params.iter().enumerate().map(|(axis, index)| (*index, unit(axis))).collect();
-    body.walk(&mut |inst| {
-        let form = |position: usize| {
-            let value = *inst.args.get(position)?;
-            function.constant(value).map(|constant| ([0; 3], constant)).or(forms.get(&value).copied())
-        };
-        let result = match (&inst.op, form(0), form(1)) {
-            _ if inst.results.first().is_none_or(|result| function.ty(*result) != Type::U32) => return,
-            (Op::Calc(Calc::Add), Some(a), Some(b)) => (std::array::from_fn(|axis| a.0[axis] + b.0[axis]), a.1 + b.1),
-            (Op::Calc(Calc::Mul), Some(a), Some(([0, 0, 0], by))) => {
-                (a.0.map(|factor| factor.saturating_mul(by)), a.1.saturating_mul(by))
+impl Division {
+    fn of(function: &Function, threads: u32) -> Self {
+        let accesses = accesses(function);
+        let mut division = Self::default();
+        function.body.walk(&mut |inst| {
+            division
+                .fills
+                .extend(first_lane_index(inst).and_then(|index| Some((index, fill(function, inst, &accesses)?))));
+        });
+        for access in accesses.iter().filter(|access| function.memory(access.memory).space == Space::Workgroup) {
+            let lanes = lanes_around(access);
+            if lanes.and_then(first_lane_index).is_some_and(|index| division.fills.contains_key(&index)) {
+                continue;
             }
-            _ => return,
-        };
-        if result.0.iter().chain([&result.1]).all(|term| *term < 1 << 20) {
-            forms.insert(inst.results[0], result);
+            let is_plain = matches!(access.inst.op, Op::Load(..) | Op::Store(..));
+            let lanes = lanes.filter(|lanes| is_plain && lane_count(function, lanes) <= threads.into());
+            let part_bytes = lanes.and_then(|lanes| part_size(function, lanes, &access.index));
+            let part_bytes = part_bytes.map(|elements| elements * access.ty.size());
+            division.offsets.insert(access.inst.args[0], access.index.constant() as u32);
+            let known = division.part_bytes.entry(access.memory).or_insert(part_bytes);
+            *known = known.filter(|_| *known == part_bytes);
         }
+        division
+    }
+
+    fn localise(&self, b: &mut Builder, insts: Vec<Inst>, private: &[Memory]) {
+        for mut inst in insts {
+            if let Some(&Fill { memory, ty, value }) = first_lane_index(&inst).and_then(|index| self.fills.get(&index))
+                && private.contains(&memory)
+            {
+                let elements = b.memory(memory).bytes / ty.size();
+                let [start, end] = [0, elements].map(|bound| b.word(bound));
+                let mut fill =
+                    b.region(&[], |b| b.count(start, end, |b, index| b.effect(Op::Store(memory, ty), &[index, value])));
+                unroll_if_short(b, fill.insts.remove(0), MOST_UNROLLED_STORES);
+                continue;
+            }
+            if inst.op.access().is_some_and(|(memory, _)| private.contains(&memory)) {
+                inst.args[0] = b.word(self.offsets[&inst.args[0]]);
+            }
+            b.rebuild_regions(&mut inst, |b, insts| self.localise(b, insts, private));
+            b.push(inst);
+        }
+    }
+}
+
+fn first_lane_index(inst: &Inst) -> Option<Value> {
+    inst.regions.first().filter(|_| matches!(inst.op, Op::Parallel(Level::Lanes, _)))?.params.first().copied()
+}
+
+fn lanes_around<'f>(access: &Access<'f>) -> Option<&'f Inst> {
+    access.nest.iter().map(|axis| axis.looping).find(|looping| matches!(looping.op, Op::Parallel(Level::Lanes, _)))
+}
+
+/// If the index is `size * lane + offset`, where `lane` counts through the whole loop and `offset` is less than `size`.
+fn part_size(function: &Function, lanes: &Inst, index: &Polynomial) -> Option<u32> {
+    let indices = &lanes.regions[0].params;
+    let size = index.slope(Symbol::Value(*indices.last()?))?.as_constant()?;
+    if !(0..size).contains(&index.constant()) || size >= LARGEST_PART || index.terms().len() != indices.len() {
+        return None;
+    }
+    let mut expected = size;
+    for (lane_index, extent) in indices.iter().zip(&lanes.args).rev() {
+        if index.slope(Symbol::Value(*lane_index))?.as_constant()? != expected {
+            return None;
+        }
+        expected = expected.checked_mul(function.constant(*extent)? as i64)?;
+    }
+    Some(size as u32)
+}
+
+fn fill(function: &Function, lanes: &Inst, accesses: &[Access]) -> Option<Fill> {
+    let as_fill = |inst: &Inst| match inst.op {
+        Op::Store(memory, ty) => function.constant(inst.args[1]).map(|_| Fill { memory, ty, value: inst.args[1] }),
+        _ => None,
+    };
+    let mut effects = lanes.regions[0].insts.iter().filter(|inst| !inst.op.is_pure()).map(as_fill);
+    let fill = effects.next()??;
+    if lanes.args.len() != 1 || !effects.all(|other| other == Some(fill)) {
+        return None;
+    }
+    let is_inside = |access: &&Access| lanes_around(access).is_some_and(|around| std::ptr::eq(around, lanes));
+    let stores: Vec<_> = accesses.iter().filter(is_inside).collect();
+    let is_dense = (0..).zip(&stores).all(|(offset, store)| {
+        store.index.constant() == offset && part_size(function, lanes, &store.index) == Some(stores.len() as u32)
     });
-    forms
+    let filled_bytes = lane_count(function, lanes) * stores.len() as u64 * u64::from(fill.ty.size());
+    (is_dense && filled_bytes == function.memory(fill.memory).bytes.into()).then_some(fill)
 }

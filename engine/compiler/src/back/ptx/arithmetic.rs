@@ -27,7 +27,9 @@ pub fn constant(ty: Type, bits: u64) -> String {
 
 /// Every float operation names its rounding, which also keeps the assembler from fusing what the IR has not.
 pub fn mnemonic(calc: Calc, operand: Type, result: Type) -> String {
-    let (ty, bits, name) = (typed(operand), untyped(operand), calc.name());
+    let ty = typed(operand);
+    let bits = untyped(operand);
+    let name = calc.name();
     match calc {
         Add | Sub | Mul | Div if operand.is_float() => format!("{name}.rn.{ty}"),
         Sqrt => format!("sqrt.rn.{ty}"),

@@ -3,33 +3,58 @@
 use crate::back::gpu::faults::{self, Hazards};
 use crate::ir::{Calc::*, *};
 use crate::passes::expand::{self, Arithmetic};
-use crate::passes::{self, TIDY, atomics};
+use crate::passes::{DEAD_CODE, HOIST, MULTIPLY_ADD, Pass, SIMPLIFY, TIDY, UNROLL, atomics};
 use std::f64::consts::{LN_2, LOG2_E};
 
 const WARP: u32 = 32;
+const HAZARDS: Hazards = Hazards { unguarded_memory: true, capped_loops: false, may_exit: true };
 const HARDWARE_MATH: &[&str] = &["exp", "exp2", "ln", "log2", "sin", "cos"];
+
+const ATOMICS: Pass = Pass::new("ptx_atomics", |function| {
+    keep_subnormals_in_atomic_sums(function);
+    atomics::on_bits(function, |calc, ty| !ty.is_float() || (calc, ty) == (Add, Type::F64));
+});
+const WARPS: Pass = Pass::new("warps", |function| function.rewrite(fix_warps));
+const SIGNS_OF_NANS: Pass = Pass::new("signs_of_nans", keep_signs_of_nans);
+const APPROXIMATE: Pass = Pass::new("approximate", use_approximate_instructions);
+const INSTRUCTIONS: Pass = Pass::new("ptx_instructions", |function| function.rewrite(lower));
+const RUNS: Pass = Pass::new("runs", super::runs::form);
+/// With the size of a warp known, the loops of shuffles can be unrolled.
+const IMPROVE: Pass = Pass::pipeline("improve_for_ptx", &[WARPS, SIMPLIFY, UNROLL, TIDY, HOIST, MULTIPLY_ADD]);
+
+pub const PASSES: &[Pass] = &[
+    Pass::new("exit_on_fault", |function| faults::lower(function, HAZARDS)),
+    ATOMICS,
+    WARPS,
+    SIGNS_OF_NANS,
+    APPROXIMATE,
+    INSTRUCTIONS,
+    RUNS,
+];
 
 /// In the result, a `Call` names an instruction.
 pub fn legalise(mut function: Function, fast_math: bool) -> Function {
     let fast = fast_math.then_some(HARDWARE_MATH);
     let arithmetic = Arithmetic { wide: true, wide_counts: true, fma: true, ieee: true, min_max: true, fast };
-    faults::lower(&mut function, Hazards { unguarded_memory: true, capped_loops: false, may_exit: true });
-    keep_subnormals_in_atomic_sums(&mut function);
-    atomics::on_bits(&mut function, |calc, ty| !ty.is_float() || (calc, ty) == (Add, Type::F64));
+    faults::lower(&mut function, HAZARDS);
+    ATOMICS.run(&mut function);
     expand::inline(&mut function, &arithmetic);
-    function.rewrite(fix_warps);
-    passes::run(&mut function, passes::UNROLL);
-    passes::run(&mut function, TIDY);
-    passes::run(&mut function, &[("hoist", passes::hoist), ("fuse", passes::fuse_multiply_add)]);
-    keep_signs_of_nans(&mut function);
-    function.rewrite(|b, inst| match inst.op {
-        Op::Calc(calc) if fast_math && let Some(value) = approximate(b, calc, &inst.args) => {
-            b.replace(inst.results[0], value);
-        }
-        _ => lower(b, inst),
-    });
-    passes::run(&mut function, &[("runs", super::runs::form), ("dead code", passes::remove_dead_code)]);
+    IMPROVE.run(&mut function);
+    SIGNS_OF_NANS.run(&mut function);
+    if fast_math {
+        APPROXIMATE.run(&mut function);
+    }
+    INSTRUCTIONS.run(&mut function);
+    RUNS.run(&mut function);
+    DEAD_CODE.run(&mut function);
     function
+}
+
+fn use_approximate_instructions(function: &mut Function) {
+    function.rewrite(|b, inst| match inst.op {
+        Op::Calc(calc) if let Some(value) = approximate(b, calc, &inst.args) => b.replace(inst.results[0], value),
+        _ => b.push(inst),
+    });
 }
 
 fn instruction(b: &mut Builder, name: &str, args: &[Value], ty: Type) -> Value {
@@ -38,7 +63,7 @@ fn instruction(b: &mut Builder, name: &str, args: &[Value], ty: Type) -> Value {
 
 /// The hardware's sum flushes subnormals, which can show only when the value added is tiny itself.
 fn keep_subnormals_in_atomic_sums(function: &mut Function) {
-    function.rewrite(|b, mut inst| {
+    function.rewrite(|b, inst| {
         let Op::Atomic(memory, Type::F32, Atomic::Update(Add)) = inst.op else { return b.push(inst) };
         let bounds = [b.calc(Abs, [inst.args[1]]), b.bits(Type::F32, Type::F32.round(2_f64.powi(-100)))];
         let is_tiny = b.calc(Lt, bounds);
@@ -47,8 +72,7 @@ fn keep_subnormals_in_atomic_sums(function: &mut Function) {
             let old = b.value(Op::Atomic(memory, Type::F32, atomic), &inst.args, Type::F32);
             b.close(&[], &[old])
         });
-        (inst.op, inst.args, inst.regions) = (Op::If, [is_tiny][..].into(), sides.into());
-        b.push(inst);
+        b.push(Inst { op: Op::If, args: [is_tiny][..].into(), regions: sides.into(), ..inst });
     });
 }
 
@@ -63,7 +87,8 @@ fn keep_signs_of_nans(function: &mut Function) {
     function.rewrite(|b, inst| match inst.op {
         Op::Calc(calc @ (Neg | Abs)) if b.ty(inst.args[0]).is_float() && shown.contains(&inst.results[0]) => {
             let ty = b.ty(inst.args[0]);
-            let (bits, sign) = (b.bitcast(inst.args[0], ty.unsigned()), 1_u64 << (ty.bits() - 1));
+            let bits = b.bitcast(inst.args[0], ty.unsigned());
+            let sign = 1_u64 << (ty.bits() - 1);
             let changed = if calc == Neg { b.calc_int(Xor, bits, sign) } else { b.calc_int(And, bits, sign - 1) };
             let value = b.bitcast(changed, ty);
             b.replace(inst.results[0], value);
@@ -138,7 +163,7 @@ fn lower(b: &mut Builder, mut inst: Inst) {
             let byte = crate::back::log::words_of(b, &[flag])[0];
             return b.effect(Op::Store(memory, Type::U8), &[index, byte]);
         }
-        (&Op::Fetch(memory, access), _) => {
+        (&Op::Broadcast(memory, access), _) => {
             b.effect(Op::Barrier(false), &[]);
             lower(b, Inst { op: Op::Load(memory, access), ..inst });
             return b.effect(Op::Barrier(false), &[]);

@@ -6,8 +6,11 @@ mod print;
 mod registers;
 mod runs;
 
+pub(crate) use legalise::PASSES;
+
+use super::Refusal;
 use super::gpu::{self, Geometry};
-use super::{Listing, Refusal};
+use crate::Listing;
 use crate::ir::Type;
 use crate::target::GpuTarget;
 use crate::{Kernel, Span, limits};
@@ -50,13 +53,14 @@ impl Param {
 /// One module with the entry points of all these optimised kernels.
 pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal> {
     limits::with_deep_stack(|| {
-        let (mut printer, mut launches) = (print::Printer::new(), Vec::new());
+        let mut printer = print::Printer::new();
+        let mut launches = Vec::new();
         HEADER.iter().for_each(|line| printer.listing.line(0, Span::default(), line));
         for kernel in kernels {
             let schedule = gpu::schedule(kernel, target);
             let mut entry_point = |function, threads| {
-                let function = legalise::legalise(function, kernel.level_and_origin().1.fast_math);
-                let refusal = |message| Refusal { message, span: kernel.grid().span };
+                let function = legalise::legalise(function, kernel.grid().origin.fast_math);
+                let refusal = |message| Refusal { message, span: kernel.grid().span() };
                 gpu::check_variables(&function, target).map_err(refusal)?;
                 let entry = printer.entry_point(&function, threads);
                 match entry.params.iter().fold(0_u32, |end, param| end.next_multiple_of(param.size()) + param.size()) {

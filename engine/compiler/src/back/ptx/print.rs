@@ -3,8 +3,8 @@
 use super::arithmetic::{constant, mnemonic, typed, untyped};
 use super::registers::Registers;
 use super::{EntryPoint, Param};
+use crate::Listing;
 use crate::Span;
-use crate::back::Listing;
 use crate::back::names::Names;
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,12 +22,16 @@ impl Printer {
 
     pub fn entry_point(&mut self, function: &Function, threads: u32) -> EntryPoint {
         let name = self.names.claim(&function.name);
-        let (mut body, mut memories) = (Body::new(function), BTreeSet::new());
+        let mut body = Body::new(function);
+        let mut memories = BTreeSet::new();
         function.body.walk(&mut |inst| memories.extend(inst.op.access().map(|(memory, _)| memory)));
 
-        let (mut params, mut signature, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+        let mut params = Vec::new();
+        let mut signature = Vec::new();
+        let mut variables = Vec::new();
         for memory in memories {
-            let (info, space) = (function.memory(memory), body.space(memory));
+            let info = function.memory(memory);
+            let space = body.space(memory);
             let base = body.registers.fresh(body.pointer(memory), Some(&info.name));
             let symbol = self.names.claim(&format!("{name}_{}", &base[1..]));
             if let Space::Buffer(number) = info.space {
@@ -43,7 +47,8 @@ impl Printer {
         }
         let uses = function.use_counts();
         for (position, param) in function.body.params.iter().enumerate().filter(|(_, param)| uses[param.index()] > 0) {
-            let (ty, register) = (function.ty(*param), body.define(*param));
+            let ty = function.ty(*param);
+            let register = body.define(*param);
             let symbol = self.names.claim(&format!("{name}_{}", &register[1..]));
             params.push(Param::Argument(position, ty));
             signature.push(format!(".param .{} {symbol}", typed(ty)));
@@ -89,7 +94,8 @@ type Exit<'e> = Option<(&'e [Value], &'e str)>;
 impl<'f> Body<'f> {
     fn new(function: &'f Function) -> Self {
         let (homes, bases, addresses, listing, span) = Default::default();
-        let (written, registers) = (function.body.written(), Registers::new());
+        let written = function.body.written();
+        let registers = Registers::new();
         Self { function, written, registers, homes, bases, addresses, labels: 0, listing, span }
     }
 
@@ -138,20 +144,22 @@ impl<'f> Body<'f> {
 
     /// Assigns all at once, so a source that is one of the earlier variables is saved first.
     fn assign(&mut self, variables: &[Value], values: &[Value]) {
-        let (targets, mut sources) = (self.operands(variables), self.operands(values));
+        let targets = self.operands(variables);
+        let mut sources = self.operands(values);
         let mut overwritten = FxHashSet::default();
-        for ((target, source), variable) in targets.iter().zip(&mut sources).zip(variables) {
+        for (position, source) in sources.iter_mut().enumerate() {
             if overwritten.contains(source) {
-                let saved = self.registers.fresh(self.function.ty(*variable), None);
-                self.copy(self.function.ty(*variable), &saved, source);
+                let ty = self.function.ty(variables[position]);
+                let saved = self.registers.fresh(ty, None);
+                self.copy(ty, &saved, source);
                 *source = saved;
             }
-            overwritten.insert(target.clone());
+            overwritten.insert(targets[position].clone());
         }
-        for ((target, source), variable) in
-            targets.iter().zip(&sources).zip(variables).filter(|((to, from), _)| to != from)
-        {
-            self.copy(self.function.ty(*variable), target, source);
+        for (position, source) in sources.iter().enumerate() {
+            if *source != targets[position] {
+                self.copy(self.function.ty(variables[position]), &targets[position], source);
+            }
         }
     }
 
@@ -161,7 +169,7 @@ impl<'f> Body<'f> {
             self.span = inst.span;
             match inst.op {
                 Op::If => self.branch(inst),
-                Op::For => self.count(inst),
+                Op::For(_) => self.count(inst),
                 Op::Loop => self.repeat(inst),
                 Op::While => {
                     let (results, after) = exit.expect("`While` stands in a loop");
@@ -180,7 +188,8 @@ impl<'f> Body<'f> {
     }
 
     fn compute(&mut self, inst: &Inst) {
-        let (function, mut args) = (self.function, self.operands(&inst.args));
+        let function = self.function;
+        let mut args = self.operands(&inst.args);
         let mut result = self.define(inst.results[0]);
         let name = match inst.op {
             Op::Calc(calc) => {
@@ -229,13 +238,15 @@ impl<'f> Body<'f> {
     }
 
     fn address(&mut self, memory: Memory, size: u32, index: Value, offset: i32) -> String {
-        let (key, base) = ((memory, size, index), self.bases[&memory].clone());
-        let known = self.addresses.iter().rev().find(|(own, _)| *own == key).map(|(_, register)| register.clone());
+        let key = (memory, size, index);
+        let base = self.bases[&memory].clone();
+        let known = self.addresses.iter().rev().find(|(known, _)| *known == key).map(|(_, register)| register.clone());
         let (register, elements) = match (self.function.constant(index), known) {
             (Some(index @ ..0x100_0000), _) => (base, index as i32 + offset),
             (_, Some(register)) => (register, offset),
             _ => {
-                let (pointer, index) = (self.pointer(memory), self.operand(index));
+                let pointer = self.pointer(memory);
+                let index = self.operand(index);
                 let register = self.registers.fresh(pointer, None);
                 let mnemonic = if pointer == Type::U32 { "mad.lo.u32" } else { "mad.wide.u32" };
                 self.emit(mnemonic, &[&register, &index, &size.to_string(), &base]);
@@ -248,7 +259,8 @@ impl<'f> Body<'f> {
 
     fn access(&mut self, inst: &Inst, memory: Memory, ty: Type) {
         let offset = if let Op::LoadRun(.., offset) | Op::StoreRun(.., offset) = inst.op { offset } else { 0 };
-        let (space, address) = (self.space(memory), self.address(memory, ty.size(), inst.args[0], offset));
+        let space = self.space(memory);
+        let address = self.address(memory, ty.size(), inst.args[0], offset);
         let values = self.operands(&inst.args[1..]);
         let results: Vec<_> = inst.results.iter().map(|result| self.define(*result)).collect();
         let run = |count: usize| if count > 1 { format!("v{count}.{}", typed(ty)) } else { typed(ty) };
@@ -274,7 +286,8 @@ impl<'f> Body<'f> {
     }
 
     fn branch(&mut self, inst: &Inst) {
-        let ([otherwise, after], condition) = (self.labels(["else", "end"]), self.operand(inst.args[0]));
+        let [otherwise, after] = self.labels(["else", "end"]);
+        let condition = self.operand(inst.args[0]);
         inst.results.iter().for_each(|result| _ = self.define(*result));
         let has_else = !inst.regions[1].insts.is_empty() || !inst.results.is_empty();
         self.line(&format!("@!{condition} bra {};", if has_else { &otherwise } else { &after }));
@@ -292,10 +305,13 @@ impl<'f> Body<'f> {
 
     /// Tests at the bottom, which is the form that the assembler unrolls.
     fn count(&mut self, inst: &Inst) {
-        let (body, [top, after]) = (&inst.regions[0], self.labels(["for", "done"]));
+        let body = &inst.regions[0];
+        let [top, after] = self.labels(["for", "done"]);
         let registers: Vec<_> = body.params.iter().map(|param| self.define(*param)).collect();
         self.assign(&body.params, &[&inst.args[..1], &inst.args[2..]].concat());
-        let (index, end, ty) = (&registers[0], self.operand(inst.args[1]), typed(self.function.ty(inst.args[0])));
+        let index = &registers[0];
+        let end = self.operand(inst.args[1]);
+        let ty = typed(self.function.ty(inst.args[0]));
         let more = self.registers.fresh(Type::Bool, None);
         self.emit(&format!("setp.lt.{ty}"), &[&more, index, &end]);
         self.line(&format!("@!{more} bra {after};"));
@@ -311,7 +327,8 @@ impl<'f> Body<'f> {
     }
 
     fn repeat(&mut self, inst: &Inst) {
-        let (body, [top, after]) = (&inst.regions[0], self.labels(["loop", "done"]));
+        let body = &inst.regions[0];
+        let [top, after] = self.labels(["loop", "done"]);
         body.params.iter().for_each(|param| _ = self.define(*param));
         for (result, leaving) in inst.results.iter().zip(&body.exit().args[1..]) {
             let home = if body.params.contains(leaving) { self.operand(*leaving) } else { self.define(*result) };

@@ -12,23 +12,32 @@ const SPECIAL: &str = "tid ntid laneid warpid nwarpid ctaid nctaid smid nsmid gr
     dynamic_smem_size current_graph_exec reserved_smem_offset reserved_smem_offset_begin reserved_smem_offset_end \
     reserved_smem_offset_cap";
 
+/// The registers of one type.
+struct Class {
+    ty: &'static str,
+    /// That of the numbered ones.
+    prefix: &'static str,
+    numbered: u32,
+    named: Vec<String>,
+}
+
 pub struct Registers {
     names: Names,
-    /// By class: how many are numbered, and those that are named.
-    declared: [(u32, Vec<String>); 5],
+    classes: [Class; 5],
 }
 
 impl Registers {
     pub fn new() -> Self {
-        Self { names: Names::new(SPECIAL), declared: Default::default() }
+        let classes = CLASSES.map(|(ty, prefix)| Class { ty, prefix, numbered: 0, named: Vec::new() });
+        Self { names: Names::new(SPECIAL), classes }
     }
 
     pub fn fresh(&mut self, ty: Type, name: Option<&str>) -> String {
         let class = if ty == Type::Bool { 0 } else { 1 + 2 * usize::from(ty.is_float()) + usize::from(ty.size() == 8) };
-        let (count, named) = &mut self.declared[class];
+        let Class { prefix, numbered, named, .. } = &mut self.classes[class];
         let Some(stem) = name.map(Names::stem) else {
-            *count += 1;
-            return format!("%{}{}", CLASSES[class].1, *count - 1);
+            *numbered += 1;
+            return format!("%{prefix}{}", *numbered - 1);
         };
         // Such a name may be that of a numbered register, ours or PTX's.
         let letters = stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
@@ -40,8 +49,8 @@ impl Registers {
     }
 
     pub fn declarations(&self) -> impl Iterator<Item = String> {
-        CLASSES.iter().zip(&self.declared).flat_map(|((ty, prefix), (count, named))| {
-            let numbered = (*count > 0).then(|| format!("%{prefix}<{count}>"));
+        self.classes.iter().flat_map(|Class { ty, prefix, numbered, named }| {
+            let numbered = (*numbered > 0).then(|| format!("%{prefix}<{numbered}>"));
             let lists = numbered.into_iter().chain(named.chunks(6).map(|names| names.join(", ")));
             lists.map(move |list| format!(".reg .{ty} {list};"))
         })

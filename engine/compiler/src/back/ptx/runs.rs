@@ -2,23 +2,31 @@
 //!
 //! Two valid indices that differ by a small constant modulo 2³² differ by just that, given `limits::ARRAY_SCALARS`.
 
+use crate::analysis::{Polynomial, Polynomials};
 use crate::ir::*;
-use crate::passes::affine::{Sum, Sums};
 
-const FARTHEST: i32 = 1 << 15;
+const FARTHEST: i64 = 1 << 15;
 const VECTOR_BYTES: u32 = 16;
 /// How many instructions a load may move up, or a store down, to join its neighbours.
 const REACH: usize = 128;
 
 pub fn form(function: &mut Function) {
-    let mut former = Former { sums: Sums::of(function), anchors: Vec::new() };
+    let mut former = Former { polynomials: Polynomials::of(function), anchors: Vec::new() };
     function.rebuild(|b, insts| former.visit(b, insts));
+    function.stage = Stage::Ptx;
+}
+
+/// An index that has been used on the way here, and so is valid.
+struct Anchor {
+    memory: Memory,
+    ty: Type,
+    index: Value,
+    polynomial: Polynomial,
 }
 
 struct Former {
-    sums: Sums,
-    /// Indices that have been used on the way here, and so are valid.
-    anchors: Vec<((Memory, Type), Sum, Value)>,
+    polynomials: Polynomials,
+    anchors: Vec<Anchor>,
 }
 
 impl Former {
@@ -30,7 +38,8 @@ impl Former {
                 _ => {}
             }
         }
-        let (mark, mut insts) = (self.anchors.len(), insts.into_iter().map(Some).collect::<Vec<_>>());
+        let mark = self.anchors.len();
+        let mut insts = insts.into_iter().map(Some).collect::<Vec<_>>();
         for count in [4, 2] {
             (0..insts.len()).for_each(|start| _ = self.merge(b, &mut insts[start..], count));
         }
@@ -46,20 +55,23 @@ impl Former {
     fn merge(&self, function: &Function, insts: &mut [Option<Inst>], count: u32) -> Option<()> {
         let is_single = |inst: &Inst| inst.args.len() + inst.results.len() == 2;
         let first = insts[0].as_ref().filter(|inst| is_single(inst))?;
-        let (op, Sum { terms, constant }) = (first.op.clone(), self.sums.get(function, *first.args.first()?));
+        let op = first.op.clone();
         let (Op::LoadRun(memory, ty, _) | Op::StoreRun(memory, ty, _)) = op else { return None };
-        let (is_load, start) = (op.written().is_none(), Sum { terms, constant: constant - constant % count });
-        (start.is_multiple_of(count) && count * ty.size() <= VECTOR_BYTES).then_some(())?;
+        let is_load = op.written().is_none();
+        let polynomial = self.polynomials.get(function, first.args[0]);
+        let past_start = polynomial.constant().rem_euclid(count.into());
+        let start = polynomial.plus_constant(-past_start);
+        if !start.is_multiple_of(count) || count * ty.size() > VECTOR_BYTES {
+            return None;
+        }
 
         let mut found = vec![None; count as usize];
         for (position, inst) in insts.iter().enumerate().take(REACH).filter_map(|(at, inst)| Some((at, inst.as_ref()?)))
         {
-            let own = (inst.op == op && is_single(inst)).then(|| self.sums.get(function, inst.args[0]));
-            let slot = own
-                .filter(|own| own.terms == start.terms)
-                .map(|own| own.constant.wrapping_sub(start.constant) as usize);
+            let index = (inst.op == op && is_single(inst)).then(|| self.polynomials.get(function, inst.args[0]));
+            let slot = index.and_then(|index| usize::try_from(index.distance_from(&start)?).ok());
             let conflicts = |inner: &Inst| {
-                let touches = inner.op.access().is_some_and(|access| access.0 == memory);
+                let touches = inner.op.access().is_some_and(|(accessed, _)| accessed == memory);
                 matches!(inner.op, Op::Barrier(_) | Op::While | Op::Exit | Op::Loop)
                     || touches && (!is_load || inner.op.written().is_some())
             };
@@ -70,11 +82,12 @@ impl Former {
             }
         }
         let positions: Vec<usize> = found.into_iter().collect::<Option<_>>()?;
-        let (index, place) = (first.args[0], if is_load { 0 } else { *positions.iter().max()? });
+        let index = first.args[0];
+        let place = if is_load { 0 } else { *positions.iter().max()? };
         let parts: Vec<Inst> = positions.iter().filter_map(|position| insts[*position].take()).collect();
         let run = if is_load { Op::LoadRun } else { Op::StoreRun };
         insts[place] = Some(Inst {
-            op: run(memory, ty, -((constant % count) as i32)),
+            op: run(memory, ty, -past_start as i32),
             args: [index].into_iter().chain(parts.iter().flat_map(|part| part.args.get(1).copied())).collect(),
             results: parts.iter().flat_map(|part| part.results.iter().copied()).collect(),
             regions: Vec::new(),
@@ -86,15 +99,18 @@ impl Former {
     /// Has a run count from an index that is in use already.
     fn anchor(&mut self, function: &Function, inst: &mut Inst) {
         let (Op::LoadRun(memory, ty, offset) | Op::StoreRun(memory, ty, offset)) = &mut inst.op else { return };
-        let (access, sum) = ((*memory, *ty), self.sums.get(function, inst.args[0]));
-        let near = self.anchors.iter().rev().take(REACH).find_map(|(own, known, index)| {
-            let distance = sum.constant.wrapping_sub(known.constant) as i32;
-            (*own == access && known.terms == sum.terms && (-FARTHEST..FARTHEST).contains(&distance))
-                .then_some((*index, distance))
+        let polynomial = self.polynomials.get(function, inst.args[0]);
+        let near = self.anchors.iter().rev().take(REACH).find_map(|anchor| {
+            let is_alike = anchor.memory == *memory && anchor.ty == *ty;
+            let distance = polynomial.distance_from(&anchor.polynomial)?;
+            (is_alike && (-FARTHEST..FARTHEST).contains(&distance)).then_some((anchor.index, distance as i32))
         });
         match near {
-            Some((index, distance)) => (inst.args[0], *offset) = (index, *offset + distance),
-            None => self.anchors.push((access, sum, inst.args[0])),
+            Some((index, distance)) => {
+                inst.args[0] = index;
+                *offset += distance;
+            }
+            None => self.anchors.push(Anchor { memory: *memory, ty: *ty, index: inst.args[0], polynomial }),
         }
     }
 }

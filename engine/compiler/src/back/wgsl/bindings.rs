@@ -21,8 +21,8 @@ pub(super) fn used(function: &Function) -> Vec<(Memory, Binding)> {
         if let Some((memory, _)) = inst.op.access()
             && let Space::Buffer(buffer) = function.memory(memory).space
         {
-            used.entry(buffer).or_insert((memory, Binding { buffer, writable: false })).1.writable |=
-                inst.op.written().is_some();
+            let (_, binding) = used.entry(buffer).or_insert((memory, Binding { buffer, writable: false }));
+            binding.writable |= inst.op.written().is_some();
         }
     });
     used.into_values().collect()
@@ -44,7 +44,7 @@ pub(super) fn pack(function: &mut Function, limit: u32) -> Vec<Packed> {
     function.body.params.extend(offsets.iter().map(|(_, offset)| *offset));
     function.rewrite(|b, mut inst| {
         if let Some((memory, ty)) = inst.op.access()
-            && let Some((_, offset)) = offsets.iter().find(|(own, _)| *own == memory)
+            && let Some((_, offset)) = offsets.iter().find(|(moved, _)| *moved == memory)
         {
             let start = b.calc_int(Calc::Mul, *offset, 8 / ty.size());
             inst.args[0] = b.calc(Calc::Add, [start, inst.args[0]]);

@@ -6,7 +6,7 @@ use crate::passes;
 
 pub fn prepare(function: &mut Function, wide: bool) {
     function.rewrite(|b, mut inst| match inst.op {
-        Op::For if b.ty(inst.args[0]).size() == 8 => passes::as_loop(b, inst),
+        Op::For(_) if b.ty(inst.args[0]).size() == 8 => passes::as_loop(b, inst),
         // Mesa 22 compares a constant with a sign-extended number wrongly, if it sees the extension.
         Op::Calc(Calc::Cast)
             if wide && b.ty(inst.args[0]) == Type::I32 && matches!(b.ty(inst.results[0]), Type::I64 | Type::U64) =>
@@ -26,15 +26,19 @@ pub fn prepare(function: &mut Function, wide: bool) {
         // Without AVX-512, lavapipe gets only `floor` and `ceil` of an `f64` right.
         Op::Calc(calc @ (Calc::Trunc | Calc::RoundEven)) if wide && b.ty(inst.args[0]) == Type::F64 => {
             let x = inst.args[0];
-            let (floor, ceil) = (b.calc(Calc::Floor, [x]), b.calc(Calc::Ceil, [x]));
+            let floor = b.calc(Calc::Floor, [x]);
+            let ceil = b.calc(Calc::Ceil, [x]);
             let [zero, half] = [0.0, 0.5].map(|number: f64| b.bits(Type::F64, number.to_bits()));
             let up = if calc == Calc::Trunc {
                 b.calc(Calc::Lt, [x, zero])
             } else {
-                let (fraction, halved) = (b.calc(Calc::Sub, [x, floor]), b.calc(Calc::Mul, [floor, half]));
+                let fraction = b.calc(Calc::Sub, [x, floor]);
+                let halved = b.calc(Calc::Mul, [floor, half]);
                 let halved_whole = b.calc(Calc::Floor, [halved]);
-                let (odd, tie) = (b.calc(Calc::Lt, [halved_whole, halved]), b.calc(Calc::Eq, [fraction, half]));
-                let (past, odd_tie) = (b.calc(Calc::Lt, [half, fraction]), b.calc(Calc::And, [odd, tie]));
+                let odd = b.calc(Calc::Lt, [halved_whole, halved]);
+                let tie = b.calc(Calc::Eq, [fraction, half]);
+                let past = b.calc(Calc::Lt, [half, fraction]);
+                let odd_tie = b.calc(Calc::And, [odd, tie]);
                 b.calc(Calc::Or, [past, odd_tie])
             };
             b.push(Inst { op: Op::Calc(Calc::Select), args: [up, ceil, floor][..].into(), ..inst });

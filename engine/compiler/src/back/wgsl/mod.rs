@@ -10,15 +10,30 @@ mod words;
 
 pub use bindings::{Binding, Packed};
 
+use super::Refusal;
 use super::gpu::{self, Geometry, faults};
-use super::{Listing, Refusal};
-use crate::ir::{Calc, Function, Op, Type};
-use crate::passes::atomics;
+use crate::Listing;
+use crate::ir::{Calc, Function, Op, Stage, Type};
+use crate::passes::{Pass, atomics};
 use crate::target::GpuTarget;
 use crate::{Kernel, limits};
 use expressions::Dialect;
 use routines::Routine;
 use std::sync::Arc;
+
+const ATOMICS: Pass = Pass::new("wgsl_atomics", |function| {
+    atomics::on_bits(function, |calc, ty| !(ty.is_float() || ty.is_signed() && matches!(calc, Calc::Min | Calc::Max)));
+});
+const DISGUISE_ARGUMENTS: Pass = Pass::new("disguise_arguments", drivers::disguise_arguments);
+
+pub(crate) const PASSES: &[Pass] = &[
+    ATOMICS,
+    DISGUISE_ARGUMENTS,
+    Pass::new("pack_bindings", |function| drop(bindings::pack(function, GpuTarget::BROWSER.buffers))),
+    Pass::new("words", |function| drop(words::assign(function, false))),
+    Pass::new("driver_faults", |function| drivers::prepare(function, true)),
+    Pass::new("call_routines", |function| drop(routines::expand(function, dialect(&GpuTarget::BROWSER), false))),
+];
 
 fn dialect(target: &GpuTarget) -> Dialect {
     Dialect { wide: target.wide, searches_uniforms: target.searches_uniforms }
@@ -55,7 +70,8 @@ pub struct EntryPoint {
 /// One module with the entry points of all these optimised kernels.
 pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal> {
     limits::with_deep_stack(|| {
-        let (mut routines, mut functions) = (Vec::new(), Vec::new());
+        let mut routines = Vec::new();
+        let mut functions = Vec::new();
         for kernel in kernels {
             let schedule = gpu::schedule(kernel, target);
             let mut legalise = |function| legalise(function, kernel, target, &mut routines);
@@ -104,17 +120,16 @@ fn legalise(
         &mut function,
         faults::Hazards { unguarded_memory, capped_loops: target.capped_loops, may_exit: false },
     );
-    atomics::on_bits(&mut function, |calc, ty| {
-        !(ty.is_float() || ty.is_signed() && matches!(calc, Calc::Min | Calc::Max))
-    });
+    ATOMICS.run(&mut function);
     let packed = bindings::pack(&mut function, target.buffers);
     if target.searches_uniforms {
-        drivers::disguise_arguments(&mut function);
+        DISGUISE_ARGUMENTS.run(&mut function);
     }
     let elements = words::assign(&mut function, target.wide_atomics)?;
-    gpu::check_variables(&function, target).map_err(|message| Refusal { message, span: kernel.grid().span })?;
-    let fast_math = kernel.level_and_origin().1.fast_math;
+    gpu::check_variables(&function, target).map_err(|message| Refusal { message, span: kernel.grid().span() })?;
+    let fast_math = kernel.grid().origin.fast_math;
     routines::collect(&routines::expand(&mut function, dialect(target), fast_math), routines);
+    function.stage = Stage::Wgsl;
     function.verify("legalising for WGSL");
     Ok(Legal { function, elements, packed })
 }

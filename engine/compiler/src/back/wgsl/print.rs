@@ -5,8 +5,8 @@ use super::reserved::RESERVED;
 use super::routines::Routine;
 use super::words::{Element, Elements};
 use super::{ARGS_BINDING, EntryPoint, FIRST_BUFFER_BINDING, Legal, ZERO_BINDING, bindings};
+use crate::Listing;
 use crate::Span;
-use crate::back::Listing;
 use crate::back::names::Names;
 use crate::ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,8 +41,10 @@ impl<'r> Printer<'r> {
 
     pub fn entry_point(&mut self, Legal { function, elements, packed }: Legal, threads: u32) -> EntryPoint {
         let name = self.names.claim(&function.name);
-        let (record, args) = (self.names.claim(&format!("Args_{name}")), self.names.claim("args"));
-        let (mut fields, mut params) = (Names::new(RESERVED), Vec::new());
+        let record = self.names.claim(&format!("Args_{name}"));
+        let args = self.names.claim("args");
+        let mut fields = Names::new(RESERVED);
+        let mut params = Vec::new();
         self.line(&format!("struct {record} {{"));
         for param in &function.body.params {
             let field = fields.claim(function.name_of(*param).map_or("value", |name| name));
@@ -52,30 +54,34 @@ impl<'r> Printer<'r> {
         self.line("}");
         self.line(&format!("@group(0) @binding({ARGS_BINDING}) var<uniform> {args}: {record};"));
 
-        let (used, mut memories) = (bindings::used(&function), FxHashMap::default());
-        for (slot, (memory, binding)) in (FIRST_BUFFER_BINDING..).zip(&used) {
-            let (own, element) = (self.names.claim(&function.memory(*memory).name), self.element(elements.0[memory]));
+        let used = bindings::used(&function);
+        let mut memories = FxHashMap::default();
+        for (slot, bound) in (FIRST_BUFFER_BINDING..).zip(&used) {
+            let (memory, binding) = bound;
+            let variable = self.names.claim(&function.memory(*memory).name);
+            let element = self.element(elements.0[memory]);
             let access = if binding.writable { "read_write" } else { "read" };
-            self.line(&format!("@group(0) @binding({slot}) var<storage, {access}> {own}: array<{element}>;"));
-            memories.insert(*memory, own);
+            self.line(&format!("@group(0) @binding({slot}) var<storage, {access}> {variable}: array<{element}>;"));
+            memories.insert(*memory, variable);
         }
         for (memory, element) in
             elements.0.iter().filter(|(memory, _)| function.memory(**memory).space == Space::Workgroup)
         {
-            let (info, own) = (function.memory(*memory), self.names.claim(&function.memory(*memory).name));
+            let info = function.memory(*memory);
+            let variable = self.names.claim(&function.memory(*memory).name);
             self.line(&format!(
-                "var<workgroup> {own}: array<{}, {}>;",
+                "var<workgroup> {variable}: array<{}, {}>;",
                 self.element(*element),
                 info.bytes.div_ceil(element.ty.size())
             ));
-            memories.insert(*memory, own);
+            memories.insert(*memory, variable);
         }
 
         let mut body = Body::new(self, &function, &elements, memories);
         body.texts.extend(params);
         body.region(&function.body, 1);
-        let (inputs, listing) =
-            (body.inputs.into_values().map(|input| input.1).collect::<Vec<_>>().join(", "), body.listing);
+        let inputs = body.inputs.into_values().map(|input| input.1).collect::<Vec<_>>().join(", ");
+        let listing = body.listing;
         self.line("");
         self.line(&format!("@compute @workgroup_size({threads})"));
         self.line(&format!("fn {name}({inputs}) {{"));
@@ -102,11 +108,12 @@ impl<'r> Printer<'r> {
 
     /// The text of one routine, where the printer's are those that it calls.
     pub fn routine(&self, routine: &Function) -> Listing {
-        let (no_memory, mut whole) = (Elements(BTreeMap::new()), Listing::default());
+        let no_memory = Elements(BTreeMap::new());
+        let mut whole = Listing::default();
         let mut body = Body::new(self, routine, &no_memory, FxHashMap::default());
         let declare = |param: &Value| format!("{}: {}", body.name(*param), self.dialect.ty(routine.ty(*param)));
-        let (params, result) =
-            (routine.body.params.iter().map(declare).collect::<Vec<_>>().join(", "), routine.body.yields[0]);
+        let params = routine.body.params.iter().map(declare).collect::<Vec<_>>().join(", ");
+        let result = routine.body.yields[0];
         body.region(&routine.body, 1);
         let head = format!("fn {}({params}) -> {} {{", routine.name, self.dialect.ty(routine.ty(result)));
         ["", &head].iter().for_each(|line| whole.line(0, Span::default(), line));
@@ -177,7 +184,8 @@ impl<'f> Body<'f> {
     }
 
     fn declare(&mut self, depth: usize, value: Value, initial: Option<Value>) {
-        let (name, ty) = (self.name(value), self.dialect.ty(self.function.ty(value)));
+        let name = self.name(value);
+        let ty = self.dialect.ty(self.function.ty(value));
         let rest = initial.map_or(format!(": {ty}"), |initial| format!(" = {}", self.text(initial).text));
         self.line(depth, &format!("var {name}{rest};"));
     }
@@ -210,7 +218,7 @@ impl<'f> Body<'f> {
         let bounds: FxHashSet<_> = region
             .insts
             .iter()
-            .filter(|inst| matches!(inst.op, Op::For | Op::Atomic(..)))
+            .filter(|inst| matches!(inst.op, Op::For(_) | Op::Atomic(..)))
             .flat_map(|inst| &inst.args)
             .collect();
         for inst in &region.insts {
@@ -253,7 +261,7 @@ impl<'f> Body<'f> {
             Op::Call(ref routine) => (format!("{routine}({})", list(args)), true),
             Op::Builtin(builtin) => (self.builtin(builtin), true),
             Op::ShuffleXor => (format!("subgroupShuffleXor({})", list(args)), false),
-            Op::Fetch(memory, _) => (format!("workgroupUniformLoad(&{})", self.place(memory, &args[0])), false),
+            Op::Broadcast(memory, _) => (format!("workgroupUniformLoad(&{})", self.place(memory, &args[0])), false),
             Op::Load(memory, _) if !self.elements.0[&memory].atomic => {
                 (self.place(memory, &args[0]), !self.written.contains(&memory))
             }
@@ -291,7 +299,8 @@ impl<'f> Body<'f> {
                 let (Some(element), info) = (self.elements.0.get(&memory), self.function.memory(memory)) else {
                     return;
                 };
-                let (name, length) = (self.names.claim(&info.name), info.bytes.div_ceil(element.ty.size()).max(1));
+                let name = self.names.claim(&info.name);
+                let length = info.bytes.div_ceil(element.ty.size()).max(1);
                 self.line(depth, &format!("var {name}: array<{}, {length}>;", self.dialect.ty(element.ty)));
                 self.memories.insert(memory, name);
             }
@@ -302,8 +311,11 @@ impl<'f> Body<'f> {
             Op::Atomic(memory, ..) => {
                 // WGSL's exchange may fail for no reason, and must then be tried again.
                 self.declare(depth, inst.results[0], None);
-                let (old, outcome) = (self.text(inst.results[0]).text, self.names.claim("outcome"));
-                let (place, expected, new) = (self.place(memory, &args[0]), &args[1].text, &args[2].text);
+                let old = self.text(inst.results[0]).text;
+                let outcome = self.names.claim("outcome");
+                let place = self.place(memory, &args[0]);
+                let expected = &args[1].text;
+                let new = &args[2].text;
                 self.line(depth, "loop {");
                 self.line(
                     depth + 1,
@@ -326,7 +338,7 @@ impl<'f> Body<'f> {
                 self.line(depth, "}");
             }
             Op::If => self.branch(inst, &args[0], depth),
-            Op::For | Op::Loop => self.looping(inst, args, depth),
+            Op::For(_) | Op::Loop => self.looping(inst, args, depth),
             ref other => unreachable!("{other:?} is lowered before printing"),
         }
     }
@@ -345,13 +357,14 @@ impl<'f> Body<'f> {
     }
 
     fn looping(&mut self, inst: &Inst, args: &[Text], depth: usize) {
-        let (body, counted) = (&inst.regions[0], usize::from(inst.op == Op::For));
+        let body = &inst.regions[0];
+        let counted = usize::from(inst.op.is_for());
         let carried = &body.params[counted..];
         carried
             .iter()
             .zip(&inst.args[2 * counted..])
             .for_each(|(param, initial)| self.declare(depth, *param, Some(*initial)));
-        let leaving = if inst.op == Op::For { carried } else { &body.exit().args[1..] };
+        let leaving = if inst.op.is_for() { carried } else { &body.exit().args[1..] };
         for (result, value) in inst.results.iter().zip(leaving) {
             if carried.contains(value) {
                 drop(self.texts.insert(*result, self.text(*value)))
@@ -359,7 +372,7 @@ impl<'f> Body<'f> {
                 self.declare(depth, *result, None)
             }
         }
-        if inst.op == Op::For {
+        if inst.op.is_for() {
             let index = self.name(body.params[0]);
             self.line(
                 depth,

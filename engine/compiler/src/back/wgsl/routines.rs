@@ -2,7 +2,7 @@
 
 use super::expressions::Dialect;
 use super::{drivers, print};
-use crate::back::Listing;
+use crate::Listing;
 use crate::ir::Function;
 use crate::passes::expand::{self, Arithmetic};
 use rustc_hash::FxHashMap;
@@ -18,7 +18,8 @@ pub struct Routine {
 
 /// Returns the routines that the function now calls.
 pub fn expand(function: &mut Function, dialect: Dialect, fast_math: bool) -> Vec<Arc<Routine>> {
-    let (wide, fast) = (dialect.wide, fast_math.then_some(HARDWARE_MATH));
+    let wide = dialect.wide;
+    let fast = fast_math.then_some(HARDWARE_MATH);
     drivers::prepare(function, wide);
     let arithmetic = Arithmetic { wide, wide_counts: false, fma: false, ieee: false, min_max: false, fast };
     expand::call(function, &arithmetic).iter().map(|callee| printed(callee, dialect)).collect()
@@ -27,7 +28,8 @@ pub fn expand(function: &mut Function, dialect: Dialect, fast_math: bool) -> Vec
 fn printed(function: &Function, dialect: Dialect) -> Arc<Routine> {
     type Cache = FxHashMap<(Arc<str>, Dialect), Arc<Routine>>;
     static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-    let (cache, key) = (|| CACHE.lock().unwrap_or_else(PoisonError::into_inner), (function.name.clone(), dialect));
+    let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (function.name.clone(), dialect);
     if let Some(known) = cache().get(&key) {
         return known.clone();
     }

@@ -14,21 +14,22 @@ pub struct Element {
 pub struct Elements(pub BTreeMap<Memory, Element>);
 
 pub fn assign(function: &mut Function, wide_atomics: bool) -> Result<Elements, Refusal> {
-    let (mut elements, mut wide) = (BTreeMap::new(), Vec::new());
+    let mut elements = BTreeMap::new();
+    let mut wide = Vec::new();
     function.body.walk(&mut |inst| {
         let Some((memory, ty)) = inst.op.access() else { return };
         let is_shared_byte =
             ty.size() < 4 && inst.op.written().is_some() && function.memory(memory).space != Space::Local;
-        let own = if ty.size() < 4 { Type::U32 } else { ty };
-        let element = elements.entry(memory).or_insert(Element { ty: own, atomic: false });
-        element.ty = if element.ty == own { own } else { Type::U32 };
+        let accessed = if ty.size() < 4 { Type::U32 } else { ty };
+        let element = elements.entry(memory).or_insert(Element { ty: accessed, atomic: false });
+        element.ty = if element.ty == accessed { accessed } else { Type::U32 };
         element.atomic |= is_shared_byte || matches!(inst.op, Op::Atomic(..));
         wide.extend((matches!(inst.op, Op::Atomic(..)) && ty.size() == 8).then_some((memory, inst.span)));
     });
     elements.values_mut().filter(|element| element.atomic).for_each(|element| element.ty = Type::U32);
     for (memory, span) in wide {
         let has_narrower =
-            function.body.any(&|inst| inst.op.access().is_some_and(|(own, ty)| own == memory && ty.size() < 8));
+            function.body.any(&|inst| inst.op.access().is_some_and(|(other, ty)| other == memory && ty.size() < 8));
         if !wide_atomics || has_narrower {
             let message =
                 "this device has no atomics of 64 bits; use a 32-bit type, a reduction, or the `cpu` device".into();
@@ -77,7 +78,7 @@ fn load(b: &mut Builder, memory: Memory, word: Type, ty: Type, index: Value) -> 
         let byte = b.extend_from(lowered, Type::U8);
         return b.calc_int(Ne, byte, 0);
     }
-    let lowered = b.bitcast(lowered, crate::passes::widened(ty));
+    let lowered = b.bitcast(lowered, ty.widened());
     b.extend_from(lowered, ty)
 }
 
@@ -91,19 +92,21 @@ fn store(b: &mut Builder, memory: Memory, element: Element, ty: Type, index: Val
         return halves(b, index).into_iter().zip(words).for_each(|(index, word)| b.store(memory, index, word));
     }
     let (index, shift) = locate(b, ty, index);
-    let (field, own) = (b.word((1 << (8 * ty.size())) - 1), b.extend_from(words[0], ty.unsigned()));
-    let (field, own) = (b.calc(Shl, [field, shift]), b.calc(Shl, [own, shift]));
+    let field = b.word((1 << (8 * ty.size())) - 1);
+    let bits = b.extend_from(words[0], ty.unsigned());
+    let field = b.calc(Shl, [field, shift]);
+    let bits = b.calc(Shl, [bits, shift]);
     let others = b.calc(Not, [field]);
     if element.atomic {
         // Neighbours store into the same word. Clearing only the bits that must be clear is also right when two
         // iterations store the same value.
-        let keep = b.calc(Or, [others, own]);
+        let keep = b.calc(Or, [others, bits]);
         b.value(Op::Atomic(memory, Type::U32, Atomic::Update(And)), &[index, keep], Type::U32);
-        b.value(Op::Atomic(memory, Type::U32, Atomic::Update(Or)), &[index, own], Type::U32);
+        b.value(Op::Atomic(memory, Type::U32, Atomic::Update(Or)), &[index, bits], Type::U32);
     } else {
         let old = b.load(memory, Type::U32, index);
         let kept = b.calc(And, [old, others]);
-        let new = b.calc(Or, [kept, own]);
+        let new = b.calc(Or, [kept, bits]);
         b.store(memory, index, new);
     }
 }

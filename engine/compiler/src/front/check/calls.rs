@@ -18,7 +18,8 @@ struct Callee {
 impl<'a> Checker<'_, 'a> {
     pub(super) fn call(&mut self, syntax: &syn::ExprCall, expected: Option<&Ty>, span: Span) -> Checked {
         let syn::Expr::Path(path) = &*syntax.func else { return Err(no_closures(span)) };
-        let (args, last) = (syntax.args.iter().collect::<Vec<_>>(), path.path.segments.last());
+        let args = syntax.args.iter().collect::<Vec<_>>();
+        let last = path.path.segments.last();
         match self.resolve(path, self.span(path))? {
             Named::Function(id, generics) => {
                 let callee = self.instantiate(id, generics, last, span)?;
@@ -82,7 +83,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn method_call(&mut self, syntax: &syn::ExprMethodCall, expected: Option<&Ty>, span: Span) -> Checked {
-        let (name, name_span) = (parse::name(&syntax.method), self.span(&syntax.method));
+        let name = parse::name(&syntax.method);
+        let name_span = self.span(&syntax.method);
         let mut receiver = self.expr(&syntax.receiver, None)?;
         if let Some(closure) = syntax.args.iter().find(|arg| matches!(arg, syn::Expr::Closure(_))) {
             return Err(no_closures(self.expr_span(closure)));
@@ -124,7 +126,7 @@ impl<'a> Checker<'_, 'a> {
         let is_overloaded = members.len() > 1 && matches!(ty.kind, Kind::Struct(_)) && !syntax.args.is_empty();
         let takes = |checker: &Self, member: &Member| match member.def {
             Def::Function(id) => {
-                checker.front.items.functions[id].syntax.signature.receiver().map(|own| own.kind.clone())
+                checker.front.items.functions[id].syntax.signature.receiver().map(|receiver| receiver.kind.clone())
             }
             _ => None,
         };
@@ -136,7 +138,8 @@ impl<'a> Checker<'_, 'a> {
         // Rust tries `self` before `&self`, so there a trait's method wins, if the trait is in scope.
         let is_borrowed = |kind: &syn::ReceiverKind| matches!(kind, syn::ReceiverKind::Reference(..));
         let takes_self = |member| takes(self, member).is_some_and(|kind| !is_borrowed(&kind));
-        if is_owned && is_borrowed(&kind) && members.iter().any(|own| self.is_of_trait(own) && takes_self(own)) {
+        if is_owned && is_borrowed(&kind) && members.iter().any(|member| self.is_of_trait(member) && takes_self(member))
+        {
             let help = format!("rename one of them, or write `{}::{name}(&…)`", self.show(&ty));
             return Err(unsupported(name_span, &format!("`{name}` as both a type's own method and a trait's"), &help));
         }
@@ -189,8 +192,8 @@ impl<'a> Checker<'_, 'a> {
             let mut generics = member.generics.clone();
             generics.resize_with(signature.context.generics.len(), || self.fresh());
             let mark = self.inference.mark();
-            let own = signature.context.self_ty.iter().map(|own| (own, ty));
-            let mut pairs = own.chain(signature.params.iter().zip(args.iter().map(|arg| &arg.ty)));
+            let self_type = signature.context.self_ty.iter().map(|self_type| (self_type, ty));
+            let mut pairs = self_type.chain(signature.params.iter().zip(args.iter().map(|arg| &arg.ty)));
             if pairs.all(|(param, arg)| self.inference.unify(&param.substitute(&generics), arg)) {
                 fitting.push(member);
             }
@@ -218,11 +221,11 @@ impl<'a> Checker<'_, 'a> {
     ) -> Result<Callee> {
         let signature = self.front.signature(id, span)?;
         let Signature { context, params, result } = &*signature;
-        let own = &context.generics[generics.len()..];
+        let remaining = &context.generics[generics.len()..];
         let hole = &mut || Some(self.inference.fresh(Bound::ANY));
         generics.extend(match segment {
-            Some(segment) => self.front.generic_arguments(&self.context, segment, own, hole)?,
-            None => own.iter().filter_map(|_| hole()).collect(),
+            Some(segment) => self.front.generic_arguments(&self.context, segment, remaining, hole)?,
+            None => remaining.iter().filter_map(|_| hole()).collect(),
         });
         for (ty, param) in generics.iter().zip(context.generics.iter()) {
             self.require(span, Obligation::Known(ty.clone()));
@@ -236,7 +239,8 @@ impl<'a> Checker<'_, 'a> {
 
     fn apply(&mut self, callee: Callee, checked: Vec<Expr>, rest: &[&syn::Expr], span: Span) -> Checked {
         let item = self.front.items.functions[callee.id];
-        let (name, is_library) = (&item.syntax.signature.ident, self.front.items.is_library(item.scope));
+        let name = &item.syntax.signature.ident;
+        let is_library = self.front.items.is_library(item.scope);
         // Of the library, a constant may use what Rust's own `const fn`s cover: no math function, and no iterator.
         let is_const = match is_library {
             true => crate::ir::Math::from_name(&name.to_string()).is_none() && name != "sqrt" && name != "powi",

@@ -11,11 +11,13 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn coerce(&mut self, expr: Expr, to: &Ty) -> Result<Expr> {
-        let (from, to) = (self.inference.shallow(&expr.ty), self.inference.shallow(to));
+        let from = self.inference.shallow(&expr.ty);
+        let to = self.inference.shallow(to);
         match (from.kind, to.kind) {
             (Kind::Never, _) => Ok(expr),
             (Kind::Ref { mutable: had }, Kind::Ref { mutable }) if had || !mutable => {
-                let (span, mut place) = (expr.span, expr);
+                let span = expr.span;
+                let mut place = expr;
                 while self.step_inward(&mut place) {
                     if self.inference.unify(&place.ty, to.inner()) {
                         return self.borrow(place, mutable);
@@ -36,7 +38,8 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn mismatch(&self, span: Span, expected: &Ty, found: &Ty) -> Error {
-        let (wanted, got) = (self.show(expected), self.show(found));
+        let wanted = self.show(expected);
+        let got = self.show(found);
         let is = |ty: &Ty, bound| self.possible(ty).within(bound);
         let mut fix = None;
         let help = match (self.inference.shallow(expected).kind, self.inference.shallow(found).kind) {
@@ -99,7 +102,8 @@ impl Checker<'_, '_> {
 
     /// Rust's `into_iter`.
     pub(super) fn iterator(&mut self, expr: Expr) -> Result<Expr> {
-        let (ty, span) = (self.known(&expr.ty, expr.span)?, expr.span);
+        let ty = self.known(&expr.ty, expr.span)?;
+        let span = expr.span;
         let (source, item) = match ty.kind {
             Kind::Iter => return Ok(expr),
             Kind::Range { .. } => {
@@ -130,7 +134,8 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn judge_cast(&self, from: &Ty, to: &Ty, span: Span) -> Result<()> {
-        let (from, to) = (self.known(from, span)?, self.known(to, span)?);
+        let from = self.known(from, span)?;
+        let to = self.known(to, span)?;
         let is = |ty: &Ty, bound| (ty.scalar().is_some() || self.in_library()) && self.possible(ty).within(bound);
         let is_integral = matches!(from.kind, Kind::Enum(_) | Kind::Scalar(Type::Bool));
         if (is(&from, Bound::NUMBER) && is(&to, Bound::NUMBER))

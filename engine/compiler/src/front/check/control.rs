@@ -20,7 +20,8 @@ impl Checker<'_, '_> {
     pub(super) fn block(&mut self, syntax: &syn::Block, expected: Option<&Ty>) -> Result<Expr> {
         self.scoped(|checker| {
             checker.context.scope = checker.front.items.block_scope(syntax).unwrap_or(checker.context.scope);
-            let (mut statements, mut tail) = (Vec::new(), None);
+            let mut statements = Vec::new();
+            let mut tail = None;
             for (position, statement) in syntax.stmts.iter().enumerate() {
                 let is_last = position + 1 == syntax.stmts.len();
                 match statement {
@@ -137,8 +138,10 @@ impl Checker<'_, '_> {
 
     pub(super) fn choice(&mut self, syntax: &syn::ExprMatch, expected: Option<&Ty>, span: Span) -> Checked {
         let value = self.expr(&syntax.expr, None)?;
-        let (before, mut after) = (self.flow.clone(), Flow::UNREACHABLE);
-        let (mut arms, mut joined) = (Vec::new(), None);
+        let before = self.flow.clone();
+        let mut after = Flow::UNREACHABLE;
+        let mut arms = Vec::new();
+        let mut joined = None;
         for arm in &syntax.arms {
             self.flow = before.clone();
             arms.push(self.scoped(|checker| {
@@ -172,7 +175,8 @@ impl Checker<'_, '_> {
     ) -> Result<(T, Enclosing)> {
         let on_break = self.targeted.len();
         self.targeted.extend([false; 2]);
-        let (label, on_continue) = (label.map(|label| label.name.to_string()), is_loop.then_some(on_break + 1));
+        let label = label.map(|label| label.name.to_string());
+        let on_continue = is_loop.then_some(on_break + 1);
         self.enclosing.push(Enclosing { label, on_break, on_continue, result, after: Flow::UNREACHABLE });
         let checked = self.scoped(check);
         let enclosing = self.enclosing.pop().expect("pushed above");
@@ -201,7 +205,8 @@ impl Checker<'_, '_> {
         let set = std::mem::replace(&mut self.flow, skipped).set;
         self.flow.merge(Flow { set, ..Flow::UNREACHABLE });
         self.flow.merge(enclosing.after);
-        let (on_break, on_continue) = (enclosing.on_break, enclosing.on_break + 1);
+        let on_break = enclosing.on_break;
+        let on_continue = enclosing.on_break + 1;
         ExprKind::Loop(Loop { head, body: body.into(), on_break, on_continue })
     }
 
@@ -232,7 +237,8 @@ impl Checker<'_, '_> {
         if self.role == Role::Constant {
             return Err(unsupported(items.span, "`for` in a constant", "use `while`, as Rust requires"));
         }
-        let (item, skipped) = (self.inference.shallow(&items.ty).inner().clone(), self.flow.clone());
+        let item = self.inference.shallow(&items.ty).inner().clone();
+        let skipped = self.flow.clone();
         let ((pattern, body), enclosing) = self.enclose(syntax.label.as_ref(), true, None, |checker| {
             Ok((checker.irrefutable(&syntax.pat, &item, None)?, checker.loop_body(&syntax.body)?))
         })?;

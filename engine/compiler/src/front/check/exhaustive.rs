@@ -28,8 +28,8 @@ fn boxes(pattern: &Pattern, path: &[usize]) -> Vec<Constraints> {
         PatternKind::Floats { .. } => Vec::new(),
         PatternKind::Or(cases) => cases.iter().flat_map(|case| boxes(case, path)).collect(),
         PatternKind::Parts(parts) => parts.iter().fold(vec![Vec::new()], |product, (position, part)| {
-            let own = boxes(part, &[path, &[*position]].concat());
-            let pairs = product.iter().flat_map(|left| own.iter().map(move |right| [&left[..], right].concat()));
+            let of_part = boxes(part, &[path, &[*position]].concat());
+            let pairs = product.iter().flat_map(|left| of_part.iter().map(move |right| [&left[..], right].concat()));
             // Dropping boxes can only ask for a `_` arm that Rust would not.
             pairs.take(4096).collect()
         }),

@@ -116,7 +116,8 @@ impl Checker<'_, '_> {
 
     fn tuple(&mut self, syntax: &syn::ExprTuple, expected: Option<&Ty>) -> Checked {
         let expected = expected.filter(|ty| ty.kind == Kind::Tuple && ty.args.len() == syntax.elems.len());
-        let (mut parts, mut types) = (Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut types = Vec::new();
         for (position, part) in syntax.elems.iter().enumerate() {
             let ty = expected.map_or_else(|| self.fresh(), |ty| ty.args[position].clone());
             parts.push((position, self.coerced(part, &ty)?));

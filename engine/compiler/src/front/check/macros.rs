@@ -65,7 +65,8 @@ impl Checker<'_, '_> {
         let parser = |input: ParseStream| Ok((input.parse()?, input.parse::<syn::Token![;]>()?, input.parse()?));
         let (value, _, length): (syn::Expr, _, syn::Expr) =
             self.parse_macro(syntax, parser).map_err(|_| no_vec(span))?;
-        let (value, length) = (self.expr(&value, None)?, self.coerced(&length, &Type::Usize.into())?);
+        let value = self.expr(&value, None)?;
+        let length = self.coerced(&length, &Type::Usize.into())?;
         let ty = value.ty.clone().wrapped(Kind::Vec);
         Ok((ExprKind::NewVec(value.into(), length.into()), ty))
     }
@@ -108,7 +109,8 @@ impl Checker<'_, '_> {
                 (self.coerced(condition, &Type::Bool.into())?, text.into_iter().collect(), message)
             }
             ("assert_eq" | "assert_ne", [left, right, message @ ..]) => {
-                let (left, right) = (self.captured(left, statements)?, self.captured(right, statements)?);
+                let left = self.captured(left, statements)?;
+                let right = self.captured(right, statements)?;
                 let (comparison, sign) =
                     if name == "assert_eq" { (Comparison::Eq, "==") } else { (Comparison::Ne, "!=") };
                 let kind = self.comparison(comparison, self.local(left, span), self.local(right, span))?;
@@ -166,7 +168,9 @@ impl Checker<'_, '_> {
                 _ => (String::new(), self.captured(arg, statements)?, false),
             });
         }
-        let (template, mut pieces, mut next) = (literal.value(), Vec::new(), 0..);
+        let template = literal.value();
+        let mut pieces = Vec::new();
+        let mut next = 0..;
         let mut rest = template.as_str();
         while let Some(brace) = rest.find(['{', '}']) {
             let doubled = rest[brace..].starts_with("{{") || rest[brace..].starts_with("}}");

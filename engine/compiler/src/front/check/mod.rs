@@ -271,7 +271,8 @@ impl<'f, 'a> Checker<'f, 'a> {
 
     /// A `let` of a variable that the user cannot name.
     fn temporary(&mut self, value: Expr) -> (LocalId, Expr) {
-        let (pattern, span) = (self.bind("", value.ty.clone(), false, value.span), value.span);
+        let pattern = self.bind("", value.ty.clone(), false, value.span);
+        let span = value.span;
         let statement = ExprKind::Let { pattern, value: Some(value.into()), otherwise: None };
         (self.locals.len() - 1, Expr::new(statement, Ty::unit(), span))
     }
@@ -282,7 +283,8 @@ impl<'f, 'a> Checker<'f, 'a> {
 
     /// Runs `check`, then forgets the variables that it declared.
     fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let (declared, scope) = (self.declared.len(), self.context.scope);
+        let declared = self.declared.len();
+        let scope = self.context.scope;
         let result = check(self);
         for name in self.declared.drain(declared..) {
             self.visible.entry(name).or_default().pop();

@@ -80,7 +80,8 @@ impl Checker<'_, '_> {
             let join = if matches!(syntax.op, BinOp::And(_)) { ExprKind::And } else { ExprKind::Or };
             return Ok((join(left.into(), right.into()), boolean));
         }
-        let (left, right) = (self.expr(&syntax.left, None)?, self.expr(&syntax.right, None)?);
+        let left = self.expr(&syntax.left, None)?;
+        let right = self.expr(&syntax.right, None)?;
         let Some((calc, method, bound)) = arithmetic(&syntax.op) else {
             let comparison = match syntax.op {
                 BinOp::Eq(_) => Comparison::Eq,
@@ -106,7 +107,8 @@ impl Checker<'_, '_> {
                 false => self.overloaded(method, vec![left, right], span),
             };
         }
-        let (left, right) = (self.operand(left, bound)?, self.operand(right, bound)?);
+        let left = self.operand(left, bound)?;
+        let right = self.operand(right, bound)?;
         let is_generic = |expr: &Expr| matches!(self.inference.shallow(&expr.ty).kind, Kind::Param(_));
         match calc {
             Calc::Shl | Calc::Shr if is_generic(&left) => self.unify(right.span, &Type::U32.into(), &right.ty)?,

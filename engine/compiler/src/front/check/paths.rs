@@ -180,7 +180,8 @@ impl<'a> Checker<'_, 'a> {
         }
         let mut members = self.members(&ty, name)?;
         if let Some(Member { def: Def::Const(id), .. }) = members.first() {
-            let (id, member) = (*id, members.swap_remove(0));
+            let id = *id;
+            let member = members.swap_remove(0);
             self.adopt(&ty, name, &member, span)?;
             return self.constant(id, member.generics, span);
         }
@@ -209,7 +210,9 @@ impl<'a> Checker<'_, 'a> {
             let context = self.front.context(item.scope, Some(owner))?;
             let generics: Vec<_> = context.generics.iter().map(|_| self.fresh()).collect();
             let mark = self.inference.mark();
-            let fits = context.self_ty.is_some_and(|own| self.inference.unify(&own.substitute(&generics), ty))
+            let fits = context
+                .self_ty
+                .is_some_and(|self_type| self.inference.unify(&self_type.substitute(&generics), ty))
                 && generics.iter().zip(context.generics.iter()).all(|(ty, param)| self.may_satisfy(ty, param.bound));
             self.inference.undo(mark);
             if fits {
@@ -224,8 +227,8 @@ impl<'a> Checker<'_, 'a> {
 
     /// Rules out blocks for other structs by name, since those may hold what no kernel can use.
     fn may_be_for(&self, block: &syn::ItemImpl, scope: usize, ty: &Ty) -> bool {
-        let syn::Type::Path(own) = &*block.self_ty else { return true };
-        match self.front.items.resolve(scope, &parse::segments(&own.path)) {
+        let syn::Type::Path(self_type) = &*block.self_ty else { return true };
+        match self.front.items.resolve(scope, &parse::segments(&self_type.path)) {
             Some(Def::Struct(id)) => self.inference.shallow(ty).kind == Kind::Struct(id),
             Some(Def::Enum(id)) => self.inference.shallow(ty).kind == Kind::Enum(id),
             _ => true,
@@ -244,8 +247,8 @@ impl<'a> Checker<'_, 'a> {
             Def::Const(id) => (self.front.items.constants[id].scope, self.front.items.constants[id].owner),
             _ => return Ok(()),
         };
-        if let Some(own) = self.front.context(scope, owner)?.self_ty {
-            self.unify(span, &own.substitute(&member.generics), ty)?;
+        if let Some(self_type) = self.front.context(scope, owner)?.self_ty {
+            self.unify(span, &self_type.substitute(&member.generics), ty)?;
         }
         if DEPEND_ON_WIDTH.contains(&name) && !self.in_library() {
             self.require(span, Obligation::AnyWidth(ty.clone(), name.into()));

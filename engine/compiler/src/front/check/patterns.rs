@@ -21,7 +21,8 @@ impl Checker<'_, '_> {
 
     pub(super) fn pattern(&mut self, syntax: &syn::Pat, ty: &Ty, value: Option<&Expr>) -> Result<Pattern> {
         let pattern = self.subpattern(syntax, ty, None)?;
-        let (locals, span) = (pattern.locals(), self.span(syntax));
+        let locals = pattern.locals();
+        let span = self.span(syntax);
         let names: BTreeSet<_> = locals.iter().map(|local| &self.locals[*local].name).collect();
         if names.len() < locals.len() {
             return Err(Diagnostic::new(Code::Duplicate, span, "a name is bound twice in this pattern")
@@ -45,7 +46,8 @@ impl Checker<'_, '_> {
     }
 
     fn subpattern(&mut self, syntax: &syn::Pat, ty: &Ty, mode: Mode) -> Result<Pattern> {
-        let (span, ty) = (self.span(syntax), self.inference.shallow(ty));
+        let span = self.span(syntax);
+        let ty = self.inference.shallow(ty);
         let kind = match syntax {
             syn::Pat::Wild(_) => PatternKind::Wild,
             syn::Pat::Paren(inner) => return self.subpattern(&inner.pat, &ty, mode),
@@ -96,15 +98,16 @@ impl Checker<'_, '_> {
                 PatternKind::Parts(parts)
             }
             syn::Pat::TupleStruct(tuple) => {
-                let own = self.struct_type(&tuple.path, span)?;
-                self.unify(span, &ty, &own)?;
-                let fields = self.front.parts(&own)?;
+                let named = self.struct_type(&tuple.path, span)?;
+                self.unify(span, &ty, &named)?;
+                let fields = self.front.parts(&named)?;
                 self.positional(&tuple.elems, fields.len(), |position| fields[position].clone(), mode, span)?
             }
             syn::Pat::Struct(named) => self.struct_pattern(named, &ty, mode, span)?,
             syn::Pat::Range(range) => {
                 let mut end = |end: &Option<Box<syn::Expr>>| end.as_ref().map(|end| self.coerced(end, &ty)).transpose();
-                let (from, to) = (end(&range.start)?, end(&range.end)?);
+                let from = end(&range.start)?;
+                let to = end(&range.end)?;
                 self.between(from, to, matches!(range.limits, syn::RangeLimits::Closed(_)), &ty)?
             }
             syn::Pat::Lit(literal) => self.equal_to(&syn::Expr::Lit(literal.clone()), &ty)?,
@@ -132,9 +135,9 @@ impl Checker<'_, '_> {
     fn binding(&mut self, syntax: &syn::PatIdent, ty: &Ty, mode: Mode) -> Result<Pattern> {
         let is_mut = syntax.mutability.is_some();
         let borrow = if syntax.by_ref.is_some() { Some(is_mut) } else { mode.filter(|_| !is_mut) };
-        let own = borrow.map_or(ty.clone(), |mutable| ty.clone().wrapped(Kind::Ref { mutable }));
+        let bound = borrow.map_or(ty.clone(), |mutable| ty.clone().wrapped(Kind::Ref { mutable }));
         let rest = syntax.subpat.as_ref().map(|(_, rest)| self.subpattern(rest, ty, mode).map(Box::new)).transpose()?;
-        self.bind(&parse::name(&syntax.ident), own, is_mut && borrow.is_none(), self.span(&syntax.ident));
+        self.bind(&parse::name(&syntax.ident), bound, is_mut && borrow.is_none(), self.span(&syntax.ident));
         Ok(Pattern::new(PatternKind::Bind { local: self.locals.len() - 1, by_ref: borrow.is_some(), rest }, ty.clone()))
     }
 
@@ -147,16 +150,18 @@ impl Checker<'_, '_> {
                 continue;
             };
             let mut case = self.scoped(|checker| checker.subpattern(case, ty, mode))?;
-            let twin =
-                |own: LocalId| first.iter().copied().find(|local| self.locals[*local].name == self.locals[own].name);
-            let twins: Option<Vec<_>> = case.locals().into_iter().map(|own| Some((own, twin(own)?))).collect();
+            let twin = |binding: LocalId| {
+                first.iter().copied().find(|local| self.locals[*local].name == self.locals[binding].name)
+            };
+            let twins: Option<Vec<_>> =
+                case.locals().into_iter().map(|binding| Some((binding, twin(binding)?))).collect();
             let Some(twins) = twins.filter(|twins| twins.len() == first.len()) else {
                 let error = Diagnostic::new(Code::Pattern, span, "these alternatives bind different names");
-                return Err(error.help("give each alternative an arm of its own").into());
+                return Err(error.help("give each alternative an arm of its binding").into());
             };
-            for (own, twin) in twins {
-                self.unify(span, &self.locals[twin].ty.clone(), &self.locals[own].ty.clone())?;
-                rebind(&mut case, own, twin);
+            for (binding, twin) in twins {
+                self.unify(span, &self.locals[twin].ty.clone(), &self.locals[binding].ty.clone())?;
+                rebind(&mut case, binding, twin);
             }
             cases.push(case);
         }
@@ -186,14 +191,14 @@ impl Checker<'_, '_> {
     }
 
     fn struct_pattern(&mut self, syntax: &syn::PatStruct, ty: &Ty, mode: Mode, span: Span) -> Result<PatternKind> {
-        let own = self.struct_type(&syntax.path, span)?;
-        self.unify(span, ty, &own)?;
+        let named = self.struct_type(&syntax.path, span)?;
+        self.unify(span, ty, &named)?;
         let mut parts = Vec::new();
         for field in &syntax.fields {
-            let (position, ty) = self.member(&own, &field.member)?;
+            let (position, ty) = self.member(&named, &field.member)?;
             parts.push((position, self.subpattern(&field.pat, &ty, mode)?));
         }
-        if syntax.rest.is_none() && parts.len() != self.front.parts(&own)?.len() {
+        if syntax.rest.is_none() && parts.len() != self.front.parts(&named)?.len() {
             return Err(Diagnostic::new(Code::Pattern, span, "this pattern leaves out a field")
                 .help("end it with `..`")
                 .into());
@@ -211,7 +216,8 @@ impl Checker<'_, '_> {
             self.unify(self.span(path), ty, &none)?;
             return Ok(PatternKind::Parts(vec![(0, Pattern::new(PatternKind::Integers(0, 0), Type::Bool))]));
         }
-        let (from, to) = (self.coerced(syntax, ty)?, self.coerced(syntax, ty)?);
+        let from = self.coerced(syntax, ty)?;
+        let to = self.coerced(syntax, ty)?;
         self.between(Some(from), Some(to), true, ty)
     }
 

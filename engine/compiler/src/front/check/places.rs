@@ -50,7 +50,8 @@ impl Checker<'_, '_> {
                 .help("only arrays and slices have elements; a tuple's are `.0`, `.1` and so on")
                 .into());
         }
-        let (element, usize) = (ty.inner().clone(), Type::Usize.into());
+        let element = ty.inner().clone();
+        let usize = Type::Usize.into();
         let mut prologue = None;
         let (from, to, inclusive) = match &*syntax.index {
             syn::Expr::Range(range) => {
@@ -88,7 +89,8 @@ impl Checker<'_, '_> {
             return Ok((self.assignment(place, value)?.kind, Ty::unit()));
         }
         let value = self.expr(&syntax.right, None)?;
-        let (span, (whole, statement)) = (value.span, self.temporary(value));
+        let span = value.span;
+        let (whole, statement) = self.temporary(value);
         let mut statements = vec![statement];
         self.destructure(&syntax.left, &|checker| checker.local(whole, span), &mut statements)?;
         Ok((ExprKind::Block(statements, None), Ty::unit()))
@@ -96,7 +98,8 @@ impl Checker<'_, '_> {
 
     /// Assigns the parts of `value` to the places in a tuple, array or struct, from left to right.
     fn destructure(&mut self, left: &syn::Expr, value: &dyn Fn(&Self) -> Expr, out: &mut Vec<Expr>) -> Result<()> {
-        let (span, whole) = (self.expr_span(left), value(self));
+        let span = self.expr_span(left);
+        let whole = value(self);
         let (ty, parts): (Ty, Vec<_>) = match left {
             syn::Expr::Infer(_) => return Ok(()),
             syn::Expr::Tuple(tuple) => {
@@ -104,7 +107,8 @@ impl Checker<'_, '_> {
                 (Ty::new(Kind::Tuple, types.clone()), types.into_iter().enumerate().zip(&tuple.elems).collect())
             }
             syn::Expr::Array(array) => {
-                let (element, length) = (self.fresh(), Kind::Const(array.elems.len() as u64));
+                let element = self.fresh();
+                let length = Kind::Const(array.elems.len() as u64);
                 let parts = std::iter::repeat(element.clone()).enumerate().zip(&array.elems).collect();
                 (Ty::new(Kind::Array, [element, length.into()]), parts)
             }
@@ -169,7 +173,8 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn require_mutable(&self, place: &Expr) -> Result<()> {
-        let (mut current, mut behind_reference) = (place, false);
+        let mut current = place;
+        let mut behind_reference = false;
         let refuse = |message: String| Diagnostic::new(Code::Immutable, place.span, message);
         loop {
             current = match &current.kind {

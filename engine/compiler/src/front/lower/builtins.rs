@@ -53,7 +53,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn atomic(&mut self, operation: &str, args: &[(Val, Ty)], result: &Ty) -> Result<Val> {
-        let (ty, pointee) = (self.scalar_type(result)?, self.pointee(&args[0].0, &args[0].1)?);
+        let ty = self.scalar_type(result)?;
+        let pointee = self.pointee(&args[0].0, &args[0].1)?;
         let Val::Stored(place) = &pointee else { return Ok(pointee) };
         let atomic = match operation {
             "load" if self.frozen.contains(&place.memory) => return self.read(pointee, result),
@@ -74,7 +75,8 @@ impl Lowerer<'_, '_> {
                 self.b.effect(Op::Swap(first, second), &[])
             }
             (Val::Stored(first), Val::Stored(second)) => {
-                let (a, b) = (self.read(Val::Stored(first.clone()), ty)?, self.read(Val::Stored(second.clone()), ty)?);
+                let a = self.read(Val::Stored(first.clone()), ty)?;
+                let b = self.read(Val::Stored(second.clone()), ty)?;
                 self.write(&first, &b, ty)?;
                 self.write(&second, &a, ty)?;
             }
@@ -91,8 +93,10 @@ impl Lowerer<'_, '_> {
 
     /// `chunks`, `chunks_exact` and `windows`.
     fn pieces(&mut self, name: &str, first: Place, end: Value, args: &[(Val, Ty)]) -> Result<Val> {
-        let (length, size) = (self.scalar(&args[1].0, Type::Usize), self.layout(args[0].1.inner().inner())?.size);
-        let (total, each) = (self.b.cast(end, Type::U32), self.positive(length, Type::U32));
+        let length = self.scalar(&args[1].0, Type::Usize);
+        let size = self.layout(args[0].1.inner().inner())?.size;
+        let total = self.b.cast(end, Type::U32);
+        let each = self.positive(length, Type::U32);
         let (count, step) = match name {
             "chunks" => (self.div_ceil(total, each), length),
             "chunks_exact" => (self.b.calc(Calc::Div, [total, each]), length),
@@ -106,8 +110,11 @@ impl Lowerer<'_, '_> {
     }
 
     fn adapter(&mut self, name: &str, inner: Rc<Iter>, item: &Ty, argument: Option<&Val>) -> Result<Val> {
-        let (mut count, mut level, ty) = (inner.count, inner.level, self.b.ty(inner.count));
-        let (zero, one) = (self.b.int(ty, 0), self.b.int(ty, 1));
+        let mut count = inner.count;
+        let mut level = inner.level;
+        let ty = self.b.ty(inner.count);
+        let zero = self.b.int(ty, 0);
+        let one = self.b.int(ty, 1);
         let items = match (name, argument) {
             ("zip", Some(Val::Iter(other))) => {
                 let wider = if self.b.ty(other.count) == Type::U64 { Type::U64 } else { ty };
@@ -167,7 +174,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn div_ceil(&mut self, count: Value, step: Value) -> Value {
-        let (whole, rest) = (self.b.calc(Calc::Div, [count, step]), self.b.calc(Calc::Rem, [count, step]));
+        let whole = self.b.calc(Calc::Div, [count, step]);
+        let rest = self.b.calc(Calc::Rem, [count, step]);
         let extra = self.b.calc_int(Calc::Min, rest, 1);
         self.b.calc(Calc::Add, [whole, extra])
     }

@@ -53,7 +53,8 @@ impl Lowerer<'_, '_> {
 
     /// The arms stand one after another, not inside each other, since WGSL limits nesting.
     pub(super) fn choice(&mut self, subject: &Expr, arms: &[Arm], ty: &Ty) -> Result<Val> {
-        let (subject, mut cases) = (self.locate(subject)?, Vec::new());
+        let subject = self.locate(subject)?;
+        let mut cases = Vec::new();
         for arm in arms {
             let alternatives = match &arm.pattern.kind {
                 PatternKind::Or(cases) if !arm.pattern.locals().is_empty() => cases.iter().collect(),
@@ -73,7 +74,8 @@ impl Lowerer<'_, '_> {
             return self.value(&arm.body);
         }
         let result = self.result_variable(ty)?;
-        let (mut unmatched, mut continues) = (self.b.bits(Type::Bool, 1), false);
+        let mut unmatched = self.b.bits(Type::Bool, 1);
+        let mut continues = false;
         for (position, (pattern, arm, matches)) in cases.iter().enumerate() {
             let is_last = position + 1 == cases.len() && arm.guard.is_none();
             let taken = if is_last { unmatched } else { self.b.calc(Calc::And, [unmatched, *matches]) };

@@ -14,13 +14,15 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn scalar_value(&mut self, expr: &Expr) -> Result<Value> {
-        let (val, ty) = (self.value(expr)?, self.concrete(&expr.ty));
+        let val = self.value(expr)?;
+        let ty = self.concrete(&expr.ty);
         let ty = self.scalar_type(&ty)?;
         Ok(self.scalar(&val, ty))
     }
 
     fn at(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self, &Ty) -> Result<Val>) -> Result<Val> {
-        let (outer, ty) = (self.b.span, self.concrete(&expr.ty));
+        let outer = self.b.span;
+        let ty = self.concrete(&expr.ty);
         if !expr.span.is_empty() {
             self.b.span = expr.span;
         }
@@ -57,21 +59,26 @@ impl Lowerer<'_, '_> {
                 Val::Scalar(self.b.calc(*calc, [operand]))
             }
             ExprKind::Binary(calc, left, right) => {
-                let (left, right) = (self.scalar_value(left)?, self.scalar_value(right)?);
+                let left = self.scalar_value(left)?;
+                let right = self.scalar_value(right)?;
                 Val::Scalar(self.arithmetic(*calc, left, right, !expr.span.is_empty()))
             }
             ExprKind::Compare(comparison, left, right) => {
-                let (a, b, ty) = (self.value(left)?, self.value(right)?, self.concrete(&left.ty));
+                let a = self.value(left)?;
+                let b = self.value(right)?;
+                let ty = self.concrete(&left.ty);
                 Val::Scalar(self.compare(*comparison, &a, &b, &ty)?)
             }
             ExprKind::And(left, right) => self.short_circuit(left, right, false)?,
             ExprKind::Or(left, right) => self.short_circuit(left, right, true)?,
             ExprKind::Cast(operand) => {
-                let (operand, ty) = (self.scalar_value(operand)?, self.scalar_type(ty)?);
+                let operand = self.scalar_value(operand)?;
+                let ty = self.scalar_type(ty)?;
                 Val::Scalar(self.b.cast(operand, ty))
             }
             ExprKind::Assign(target, value) => {
-                let (val, ty) = (self.value(value)?, self.concrete(&target.ty));
+                let val = self.value(value)?;
+                let ty = self.concrete(&target.ty);
                 self.layout(&ty)?;
                 if let Val::Stored(place) = self.locate(target)? {
                     self.write(&place, &val, &ty)?;
@@ -85,16 +92,19 @@ impl Lowerer<'_, '_> {
                 self.reference_to(place, ty.inner(), ty.kind == Kind::Ref { mutable: true })?
             }
             ExprKind::Deref(reference) => {
-                let (val, ty) = (self.locate(reference)?, self.concrete(&reference.ty));
+                let val = self.locate(reference)?;
+                let ty = self.concrete(&reference.ty);
                 self.pointee(&val, &ty)?
             }
             ExprKind::Unsize(array) => {
-                let (val, ty) = (self.locate(array)?, self.concrete(&array.ty));
+                let val = self.locate(array)?;
+                let ty = self.concrete(&array.ty);
                 Val::Slice(self.in_memory(&val, &ty)?, self.b.int(Type::Usize, ty.length().unwrap_or(0)))
             }
             ExprKind::IntoIter(source) => self.iterator(source)?,
             ExprKind::Field(base, position) => {
-                let (val, ty) = (self.locate(base)?, self.concrete(&base.ty));
+                let val = self.locate(base)?;
+                let ty = self.concrete(&base.ty);
                 self.part(&val, &ty, *position)?
             }
             ExprKind::Index(base, index) => self.index(base, index)?,
@@ -157,7 +167,9 @@ impl Lowerer<'_, '_> {
     }
 
     fn new_vec(&mut self, element: &Expr, length: &Expr, ty: &Ty) -> Result<Val> {
-        let (element, length, layout) = (self.value(element)?, self.scalar_value(length)?, self.layout(ty)?);
+        let element = self.value(element)?;
+        let length = self.scalar_value(length)?;
+        let layout = self.layout(ty)?;
         if !self.parallel.is_empty() {
             return Err(self.error(
                 Code::Misplaced,
@@ -178,8 +190,10 @@ impl Lowerer<'_, '_> {
     }
 
     fn modify(&mut self, calc: Calc, target: &Expr, operand: &Expr) -> Result<Val> {
-        let (operand, ty) = (self.scalar_value(operand)?, self.concrete(&target.ty));
-        let (current, scalar) = (self.locate(target)?, self.scalar_type(&ty)?);
+        let operand = self.scalar_value(operand)?;
+        let ty = self.concrete(&target.ty);
+        let current = self.locate(target)?;
+        let scalar = self.scalar_type(&ty)?;
         if let Val::Stored(place) = &current {
             let old = self.scalar(&current, scalar);
             let new = self.arithmetic(calc, old, operand, !target.span.is_empty());
@@ -215,8 +229,8 @@ impl Lowerer<'_, '_> {
         }
         if self.front.is_half(ty) {
             let widen = self.front.library_method("to_f32", ty)?;
-            let (a, b) =
-                (self.call(widen, Vec::new(), vec![a.clone()])?, self.call(widen, Vec::new(), vec![b.clone()])?);
+            let a = self.call(widen, Vec::new(), vec![a.clone()])?;
+            let b = self.call(widen, Vec::new(), vec![b.clone()])?;
             return self.compare(comparison, &a, &b, &Type::F32.into());
         }
         if let Kind::Scalar(_) | Kind::Enum(_) = ty.kind {
@@ -233,7 +247,8 @@ impl Lowerer<'_, '_> {
         let mut rest = self.b.bits(Type::Bool, (comparison != Lt).into());
         for position in (0..count).rev() {
             self.check_limits()?;
-            let (a, b) = (self.part(a, ty, position)?, self.part(b, ty, position)?);
+            let a = self.part(a, ty, position)?;
+            let b = self.part(b, ty, position)?;
             let equal = self.compare(Eq, &a, &b, &types(position))?;
             rest = self.b.calc(Calc::And, [equal, rest]);
             if comparison != Eq {
@@ -245,7 +260,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn index(&mut self, base: &Expr, index: &Expr) -> Result<Val> {
-        let (val, ty) = (self.locate(base)?, self.concrete(&base.ty));
+        let val = self.locate(base)?;
+        let ty = self.concrete(&base.ty);
         let index = self.scalar_value(index)?;
         let length = match val {
             Val::Slice(_, length) => length,
@@ -264,7 +280,8 @@ impl Lowerer<'_, '_> {
             (Val::Parts(_), Some(position)) => self.part(sequence, ty, position as usize),
             (Val::Repeat(_) | Val::Zero, _) => self.part(sequence, ty, 0),
             _ => {
-                let (first, stride) = (self.in_memory(sequence, ty)?, self.layout(ty.inner())?.size);
+                let first = self.in_memory(sequence, ty)?;
+                let stride = self.layout(ty.inner())?.size;
                 Ok(Val::Stored(self.advance(&first, index, stride)))
             }
         }

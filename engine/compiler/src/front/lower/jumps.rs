@@ -48,7 +48,8 @@ impl Lowerer<'_, '_> {
 
     /// Lowers code and closes the guards that it opens. Returns whether it can end without jumping.
     pub(super) fn contained(&mut self, lower: impl FnOnce(&mut Self) -> Result<()>) -> Result<bool> {
-        let (guards, mut flags) = (self.jumps.guards.len(), std::mem::take(&mut self.jumps.pending));
+        let guards = self.jumps.guards.len();
+        let mut flags = std::mem::take(&mut self.jumps.pending);
         let continues = match lower(self) {
             Ok(()) => true,
             Err(Stop::Diverged) => false,
@@ -102,7 +103,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn deliver(&mut self, result: Option<&Place>, value: &Expr) -> Result<()> {
-        let (val, ty) = (self.value(value)?, self.concrete(&value.ty));
+        let val = self.value(value)?;
+        let ty = self.concrete(&value.ty);
         result.map_or(Ok(()), |place| self.write(place, &val, &ty))
     }
 

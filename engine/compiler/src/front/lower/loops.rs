@@ -52,12 +52,15 @@ impl Iter {
 
 impl Lowerer<'_, '_> {
     pub(super) fn iterator(&mut self, source: &Expr) -> Result<Val> {
-        let (val, ty) = (self.value(source)?, self.concrete(&source.ty));
+        let val = self.value(source)?;
+        let ty = self.concrete(&source.ty);
         let (count, items) = match ty.kind {
             Kind::Range { inclusive } => {
                 let scalar = self.scalar_type(ty.inner())?;
-                let (start, end) = (self.part(&val, &ty, 0)?, self.part(&val, &ty, 1)?);
-                let (start, end) = (self.scalar(&start, scalar), self.scalar(&end, scalar));
+                let start = self.part(&val, &ty, 0)?;
+                let end = self.part(&val, &ty, 1)?;
+                let start = self.scalar(&start, scalar);
+                let end = self.scalar(&end, scalar);
                 (self.range_length(start, end, inclusive), Items::Range(start, (!inclusive).then_some(end)))
             }
             Kind::Array => (self.b.word(ty.length().unwrap_or(0) as u32), Items::Elements(val, ty, false)),
@@ -72,12 +75,14 @@ impl Lowerer<'_, '_> {
     fn range_length(&mut self, start: Value, end: Value, inclusive: bool) -> Value {
         let ty = self.b.ty(start);
         let counter = if ty.size() == 8 { Type::U64 } else { Type::U32 };
-        let (first, last) = (self.b.cast(start, counter), self.b.cast(end, counter));
+        let first = self.b.cast(start, counter);
+        let last = self.b.cast(end, counter);
         let mut length = self.b.calc(Calc::Sub, [last, first]);
         if !inclusive && !ty.is_signed() && self.b.constant(start) == Some(0) {
             return length;
         }
-        let (has_items, zero) = (self.b.calc(Calc::Le, [start, end]), self.b.int(counter, 0));
+        let has_items = self.b.calc(Calc::Le, [start, end]);
+        let zero = self.b.int(counter, 0);
         if inclusive {
             length = self.b.calc_int(Calc::Add, length, 1);
             let is_whole = [self.b.calc_int(Calc::Eq, length, 0), has_items];
@@ -175,7 +180,7 @@ impl Lowerer<'_, '_> {
         })?;
         let exits = self.jumps.pending.clone();
         if exits.is_empty() {
-            self.b.emit(Op::For, &[start, end], &[], vec![body]);
+            self.b.emit(Op::For(Order::Sequential), &[start, end], &[], vec![body]);
             return Ok(());
         }
         let name = self.b.name_of(index).cloned().unwrap_or_default();
@@ -229,7 +234,9 @@ impl Lowerer<'_, '_> {
                 &[iter.count],
             );
         }
-        let (extent, index, span) = (self.b.cast(iter.count, Type::U32), self.b.new_value(Type::U32), self.b.span);
+        let extent = self.b.cast(iter.count, Type::U32);
+        let index = self.b.new_value(Type::U32);
+        let span = self.b.span;
         let (body, _) = self.region(&[index], |this| {
             let item = this.item(iter, index)?;
             this.bind(pattern, item.clone())?;

@@ -43,7 +43,9 @@ impl Lowerer<'_, '_> {
             self.name_iteration(&mut message);
         }
         message.values.insert(0, condition);
-        self.emit_message(Op::Check, message);
+        let site = self.add_site(message.parts);
+        let check = self.b.new_check(site);
+        self.b.effect(Op::Check(check), &message.values);
     }
 
     fn name_iteration(&self, message: &mut Message) {
@@ -60,8 +62,12 @@ impl Lowerer<'_, '_> {
     }
 
     fn emit_message(&mut self, op: fn(u32) -> Op, Message { parts, values }: Message) {
-        let site = self.sites.add(Site { span: self.b.span, parts });
+        let site = self.add_site(parts);
         self.b.effect(op(site), &values);
+    }
+
+    fn add_site(&mut self, parts: Vec<Part>) -> u32 {
+        self.sites.add(Site { span: self.b.span, parts })
     }
 
     pub(super) fn assertion(&mut self, condition: Option<&Expr>, pieces: &[Piece]) -> Result<Val> {
@@ -90,8 +96,10 @@ impl Lowerer<'_, '_> {
                 }
             };
             let frame = self.frame();
-            let (val, ty) = (frame.locals[local].clone(), frame.body.locals[local].ty.clone());
-            let (ty, before) = (self.concrete(&ty), (message.parts.len(), message.values.len()));
+            let val = frame.locals[local].clone();
+            let ty = frame.body.locals[local].ty.clone();
+            let ty = self.concrete(&ty);
+            let before = (message.parts.len(), message.values.len());
             match self.format(&mut message, &val, &ty, format) {
                 Err(Stop::Error(_)) if abridge => {
                     message.parts.truncate(before.0);

@@ -17,7 +17,7 @@ pub(super) use tasks::{lower_constant, lower_routine, lower_with};
 use super::tree::*;
 use super::types::{Kind, Ty};
 use super::{Error, Front};
-use crate::ir::{Builder, Calc, Function, Level, Memory, Op, Origin, Space, Type, Value};
+use crate::ir::{Builder, Calc, Function, Level, Memory, Op, Order, Origin, Space, Stage, Type, Value};
 use crate::{Buffer, Code, Diagnostic, Layout, Sites, Span, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -131,7 +131,7 @@ enum Mode {
 
 impl Output {
     fn new(name: &str) -> Self {
-        let b = Builder::new(Function::named(name));
+        let b = Builder::new(Function::new(name, Stage::Lowered));
         Self { b, sites: Sites::default(), buffers: Buffer::reserved(), frozen: FxHashSet::default() }
     }
 
@@ -243,7 +243,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn enter(&mut self, body: &Rc<Body>, generics: Vec<Ty>) {
-        let (locals, targets) = (vec![Val::Zero; body.locals.len()], vec![None; body.targeted.len()]);
+        let locals = vec![Val::Zero; body.locals.len()];
+        let targets = vec![None; body.targeted.len()];
         self.frames.push(Frame { body: body.clone(), generics, args: Vec::new(), locals, targets });
     }
 }

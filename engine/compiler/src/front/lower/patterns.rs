@@ -4,7 +4,8 @@ use super::*;
 
 impl Lowerer<'_, '_> {
     pub(super) fn test(&mut self, pattern: &Pattern, subject: &Val) -> Result<Value> {
-        let (ty, mut tests) = (self.concrete(&pattern.ty), Vec::new());
+        let ty = self.concrete(&pattern.ty);
+        let mut tests = Vec::new();
         match &pattern.kind {
             PatternKind::Wild | PatternKind::Bind { rest: None, .. } => {}
             PatternKind::Bind { rest: Some(rest), .. } => return self.test(rest, subject),
@@ -19,8 +20,10 @@ impl Lowerer<'_, '_> {
             }
             PatternKind::Integers(from, to) => {
                 let ty = self.scalar_type(&ty)?;
-                let (value, (least, greatest)) = (self.scalar(subject, ty), ty.bounds());
-                let (first, last) = (self.b.int(ty, *from), self.b.int(ty, *to));
+                let value = self.scalar(subject, ty);
+                let (least, greatest) = ty.bounds();
+                let first = self.b.int(ty, *from);
+                let last = self.b.int(ty, *to);
                 if from == to {
                     return Ok(self.b.calc(Calc::Eq, [value, first]));
                 }

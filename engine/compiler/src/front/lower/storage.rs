@@ -90,7 +90,8 @@ impl Lowerer<'_, '_> {
         };
         self.require_fixed(place)?;
         let Some(&memory) = self.pointees.get(&(place.memory, place.offset)) else { return Ok(Val::Zero) };
-        let (index, unit) = (self.scalar(val, Type::Usize), self.pointee_unit(ty)?);
+        let index = self.scalar(val, Type::Usize);
+        let unit = self.pointee_unit(ty)?;
         let target = self.advance(&memory.into(), index, unit);
         if ty.inner().kind != Kind::Slice {
             return Ok(Val::Stored(target));
@@ -174,7 +175,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn table(&mut self, name: &str, bytes: Arc<[u8]>) -> Place {
-        let (size, space) = (bytes.len() as u32, Space::Table(bytes));
+        let size = bytes.len() as u32;
+        let space = Space::Table(bytes);
         let known = self.frozen.iter().copied().find(|memory| self.b.memory(*memory).space == space);
         let memory = known.unwrap_or_else(|| self.b.new_memory(name, space, size));
         self.frozen.insert(memory);
@@ -182,17 +184,20 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn write(&mut self, place: &Place, val: &Val, ty: &Ty) -> Result<()> {
-        let (layout, whole) = (self.layout(ty)?, Val::Stored(place.clone()));
+        let layout = self.layout(ty)?;
+        let whole = Val::Stored(place.clone());
         match (ty.kind, val) {
             _ if layout.size == 0 => {}
             (Kind::Scalar(_) | Kind::Enum(_), _) => {
                 let ty = self.scalar_type(ty)?;
-                let (value, index) = (self.scalar(val, ty), self.index_of(place, ty.size()));
+                let value = self.scalar(val, ty);
+                let index = self.index_of(place, ty.size());
                 self.b.store(place.memory, index, value);
             }
             (Kind::Ref { .. }, _) => self.write_reference(place, val, ty)?,
             (Kind::Array, Val::Stored(_) | Val::Repeat(_) | Val::Zero) if !is_small(&layout) => {
-                let (length, stride) = (self.b.int(Type::Usize, ty.length().unwrap_or(0)), layout.part(0).1.size);
+                let length = self.b.int(Type::Usize, ty.length().unwrap_or(0));
+                let stride = layout.part(0).1.size;
                 let by_lanes = self.parallel.iter().any(|outer| outer.level == Level::Workgroups);
                 let level =
                     (by_lanes && self.parallel.iter().all(|outer| outer.level != Level::Lanes)).then_some(Level::Lanes);
@@ -225,7 +230,8 @@ impl Lowerer<'_, '_> {
             return Ok(());
         }
         self.require_fixed(place)?;
-        let (unit, target) = (self.pointee_unit(ty)?, self.in_memory(&pointee, ty.inner())?);
+        let unit = self.pointee_unit(ty)?;
+        let target = self.in_memory(&pointee, ty.inner())?;
         if *self.pointees.entry((place.memory, place.offset)).or_insert(target.memory) != target.memory {
             return Err(self.chosen_at_run_time());
         }
@@ -242,14 +248,16 @@ impl Lowerer<'_, '_> {
         level: Option<Level>,
         body: impl FnOnce(&mut Self, Value) -> Result<()>,
     ) -> Result<()> {
-        let (index, zero, length) = (self.b.new_named(Type::U32, "i"), self.b.word(0), self.b.cast(length, Type::U32));
+        let index = self.b.new_named(Type::U32, "i");
+        let zero = self.b.word(0);
+        let length = self.b.cast(length, Type::U32);
         let (region, _) = self.region(&[index], |this| {
             let index = this.b.cast(index, Type::Usize);
             body(this, index)
         })?;
         match level {
             Some(level) => self.b.emit(Op::Parallel(level, self.origin.clone()), &[length], &[], vec![region]),
-            None => self.b.emit(Op::For, &[zero, length], &[], vec![region]),
+            None => self.b.emit(Op::For(Order::Sequential), &[zero, length], &[], vec![region]),
         };
         Ok(())
     }

@@ -96,7 +96,8 @@ impl Lowerer<'_, '_> {
         if let Some(ty) = ty.scalar() {
             return Ok(vec![self.scalar(val, ty)]);
         }
-        let ((count, types), mut values) = (self.parts_of(ty)?, Vec::new());
+        let (count, types) = self.parts_of(ty)?;
+        let mut values = Vec::new();
         for position in 0..count {
             let part = self.part(val, ty, position)?;
             values.extend(self.scalars(&part, &types(position))?);
@@ -111,7 +112,8 @@ pub(in crate::front) fn lower_constant(
     body: Body,
     generics: &[Ty],
 ) -> Fallible<(Lowered, Memory, Ty)> {
-    let (body, mut output) = (Rc::new(body), Output::new("constant"));
+    let body = Rc::new(body);
+    let mut output = Output::new("constant");
     let mut value = &body.value;
     while let ExprKind::Borrow(inner) | ExprKind::Unsize(inner) | ExprKind::Deref(inner) = &value.kind {
         value = inner;
@@ -135,15 +137,17 @@ pub(in crate::front) fn lower_routine(
     generics: Vec<Ty>,
     name: &str,
 ) -> Fallible<Function> {
-    let (signature, mut output) = (front.signature(id, Span::default())?, Output::new(name));
+    let signature = front.signature(id, Span::default())?;
+    let mut output = Output::new(name);
     let types = signature.params.iter().filter_map(|ty| ty.substitute(&generics).scalar());
     let params: Vec<_> = types.map(|ty| output.b.new_value(ty)).collect();
-    let (ty, mut yields) = (signature.result.substitute(&generics), Vec::new());
+    let ty = signature.result.substitute(&generics);
+    let mut yields = Vec::new();
     output.lowerer(front, Mode::Routine).finished(|this| {
         let val = this.call(id, generics, params.iter().copied().map(Val::Scalar).collect())?;
         yields = this.scalars(&val, &ty)?;
         Ok(())
     })?;
-    output.b.is_routine = true;
+    output.b.stage = Stage::Routine;
     Ok(output.finish(&params, &yields).function)
 }

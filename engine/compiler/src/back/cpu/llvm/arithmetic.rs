@@ -27,13 +27,16 @@ impl Printer<'_> {
     }
 
     fn intrinsic(&mut self, name: &str, args: &[Operand]) -> Operand {
-        let (class, args) = (args[0].class, args.iter().map(|arg| (of(arg.class), &*arg.text)).collect::<Vec<_>>());
+        let class = args[0].class;
+        let args = args.iter().map(|arg| (of(arg.class), &*arg.text)).collect::<Vec<_>>();
         let call = self.call(&of(class), format!("{name}.{}", mangled(class)), &args);
         self.emit(class, call)
     }
 
     pub(super) fn calc(&mut self, calc: Calc, class: Class, args: &[Operand]) -> Operand {
-        let (x, y, ty) = (&args[0], &args[args.len().min(2) - 1], args[0].class.ty);
+        let x = &args[0];
+        let y = &args[args.len().min(2) - 1];
+        let ty = args[0].class.ty;
         let sign = if ty.is_signed() { 's' } else { 'u' };
         let pick = |float: &str, integer: String| if ty.is_float() { float.to_owned() } else { integer };
         match calc {
@@ -103,7 +106,8 @@ impl Printer<'_> {
 
     /// LLVM's own saturating conversion goes lane by lane.
     fn saturate(&mut self, x: &Operand, to: Class) -> Operand {
-        let ((least, greatest), from) = (to.ty.bounds(), x.class.ty);
+        let (least, greatest) = to.ty.bounds();
+        let from = x.class.ty;
         let mut result = self.convert(if to.ty.is_signed() { "fptosi" } else { "fptoui" }, x, to.ty);
         for (test, bound, value) in
             [("fcmp ole", least, least), ("fcmp oge", greatest + 1, greatest), ("fcmp uno", 0, 0)]

@@ -11,7 +11,8 @@ const SLACK: u64 = 1 << 16;
 /// Tells LLVM that no two buffers overlap.
 pub fn alias_classes(slots: &BTreeSet<u32>) -> String {
     let class = |slot: &u32| {
-        let (tag, ty) = (2 * slot + 1, 2 * slot + 2);
+        let tag = 2 * slot + 1;
+        let ty = 2 * slot + 2;
         format!("!{tag} = !{{!{ty}, !{ty}, i64 0}}\n!{ty} = !{{!\"{slot}\", !0, i64 0}}\n")
     };
     format!("!0 = !{{!\"buffers\"}}\n{}", slots.iter().map(class).collect::<String>())
@@ -40,7 +41,8 @@ impl Printer<'_> {
         let mut pointer = self.value(format!("getelementptr i8, ptr {base}, i32 {}", address.offset));
         if let Some(index) = address.index.filter(|index| self.code.class(*index).is_vector() && address.step == 0) {
             // A gather takes signed indices of 32 bits, so these count from the middle of what they can reach.
-            let (index, scale) = (self.get(index), u64::from(address.scale));
+            let index = self.get(index);
+            let scale = u64::from(address.scale);
             let middle = self.value(format!("getelementptr i8, ptr {pointer}, i64 {}", scale << 31));
             let signed = self.with_constant("xor", &index, 1 << 31);
             return self.value(format!("getelementptr [{scale} x i8], ptr {middle}, {signed}"));
@@ -73,7 +75,8 @@ impl Printer<'_> {
     /// The call of a masked intrinsic. `stored` is the value to store, and otherwise inactive lanes load zero.
     fn masked(&mut self, address: &Address, class: Class, stored: Option<&Operand>) -> String {
         let lanes = if self.stride(address, class) == Some(1) { 1 } else { class.lanes };
-        let (pointer, all) = (self.pointer(address, lanes), Operand::constant(Class { ty: Type::Bool, ..class }, &[1]));
+        let pointer = self.pointer(address, lanes);
+        let all = Operand::constant(Class { ty: Type::Bool, ..class }, &[1]);
         let mask = address.mask.map_or(all, |mask| self.get(mask));
         let mut args = vec![(with_lanes("ptr", lanes), &*pointer), ("i32".into(), "1"), (of(mask.class), &mask.text)];
         match stored {
@@ -90,7 +93,8 @@ impl Printer<'_> {
         let stored = in_memory(ty, class.lanes);
         let loaded = match (self.stride(address, stored), address.mask) {
             (Some(stride), None) if stride != 0 && stride.abs() <= CLOSE => {
-                let (last, pointer) = (stride * (class.lanes as i32 - 1), self.pointer(address, 1));
+                let last = stride * (class.lanes as i32 - 1);
+                let pointer = self.pointer(address, 1);
                 let whole = Class { lanes: last.unsigned_abs() + 1, ..stored };
                 let lowest =
                     self.value(format!("getelementptr i8, ptr {pointer}, i32 {}", last.min(0) * ty.size() as i32));
@@ -127,16 +131,18 @@ impl Printer<'_> {
 
     /// Evenly spaced lanes need no vector of addresses.
     fn store_apart(&mut self, address: &Address, stride: i32, value: &Operand) {
-        let (first, element) = (self.pointer(address, 1), Class { lanes: 1, ..value.class });
+        let first = self.pointer(address, 1);
+        let element = Class { lanes: 1, ..value.class };
         for lane in 0..value.class.lanes as i32 {
-            let own = self.emit(element, format!("extractelement {value}, i32 {lane}"));
+            let scalar = self.emit(element, format!("extractelement {value}, i32 {lane}"));
             let pointer = self.value(format!("getelementptr {}, ptr {first}, i32 {}", of(element), lane * stride));
-            self.line(format!("store {own}, ptr {pointer}, align 1{}", alias_tag(address)));
+            self.line(format!("store {scalar}, ptr {pointer}, align 1{}", alias_tag(address)));
         }
     }
 
     pub(super) fn atomic(&mut self, class: Class, atomic: Atomic, address: &Address, args: &[Reg]) -> Operand {
-        let (pointer, args) = (self.pointer(address, 1), args.iter().map(|arg| self.get(*arg)).collect::<Vec<_>>());
+        let pointer = self.pointer(address, 1);
+        let args = args.iter().map(|arg| self.get(*arg)).collect::<Vec<_>>();
         let ty = of(class);
         let instruction = match atomic {
             Atomic::Load => format!("load atomic {ty}, ptr {pointer} seq_cst, align {}", class.ty.size()),

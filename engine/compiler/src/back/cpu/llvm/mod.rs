@@ -81,7 +81,8 @@ struct Operand {
 impl Operand {
     /// From the bits of each lane, or of all.
     fn constant(class: Class, bits: &[u64]) -> Self {
-        let (ty, element) = (class.ty, scalar(class.ty));
+        let ty = class.ty;
+        let element = scalar(class.ty);
         let number = |bits: u64| match ty {
             // A literal `float` is written as a `double`, which would change a signalling NaN.
             Type::F32 => format!("bitcast (i32 {bits} to float)"),
@@ -146,7 +147,8 @@ impl Printer<'_> {
 
     /// A register's value, as it is held.
     fn held(&mut self, reg: Reg) -> Operand {
-        let (class, index) = (self.held_as(self.code.class(reg)), reg.index());
+        let class = self.held_as(self.code.class(reg));
+        let index = reg.index();
         match self.is_variable[index] {
             true => self.emit(class, format!("load {}, ptr %variable{index}", of(class))),
             false => Operand { class, text: self.homes[index].clone() },
@@ -174,7 +176,8 @@ impl Printer<'_> {
                 },
                 Stmt::Store(ty, address, value) => self.store(*ty, address, *value),
                 Stmt::If(condition, then, otherwise) => {
-                    let (condition, [yes, no, after]) = (self.get(*condition), [(); 3].map(|()| self.name()));
+                    let condition = self.get(*condition);
+                    let [yes, no, after] = [(); 3].map(|()| self.name());
                     // Registers are for the way on which nothing fails.
                     let odds = if is_failure(then) { r#", !prof !{!"branch_weights", i32 1, i32 100000}"# } else { "" };
                     self.line(format!("br {condition}, label %{yes}, label %{no}{odds}\n{yes}:"));
@@ -190,7 +193,8 @@ impl Printer<'_> {
                     self.line(format!("br label %{head}\n{after}:"));
                 }
                 Stmt::BreakUnless(condition) => {
-                    let (condition, next) = (self.get(*condition), self.name());
+                    let condition = self.get(*condition);
+                    let next = self.name();
                     self.line(format!("br {condition}, label %{next}, label %{exit}\n{next}:"));
                 }
                 Stmt::From(_) => {}

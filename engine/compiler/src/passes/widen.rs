@@ -3,31 +3,29 @@
 use crate::ir::{Calc::*, *};
 use rustc_hash::FxHashSet;
 
-/// The type of the values that stand for `ty`.
-pub fn widened(ty: Type) -> Type {
-    match ty {
-        Type::U8 | Type::U16 | Type::Usize => Type::U32,
-        Type::I8 | Type::I16 => Type::I32,
-        other => other,
-    }
-}
-
 fn is_narrow(ty: Type) -> bool {
     ty.is_integer() && ty.size() < 4
 }
 
-pub fn narrow(function: &mut Function) {
+pub fn widen(function: &mut Function) {
+    if function.stage == Stage::Kernel {
+        function.stage = Stage::Widened;
+    }
     let indexed = function.indexed_memories();
     function.rewrite(|b, inst| compute_wide(b, inst, &indexed));
     function.rebuild(|b, insts| {
-        let declared = b.retype(widened);
+        let declared = b.retype(Type::widened);
         b.rewrite(insts, &mut |b, mut inst| {
             match &mut inst.op {
                 Op::Calc(Cast) => {
                     let value = convert(b, inst.args[0], declared[inst.results[0].index()]);
                     return b.replace(inst.results[0], value);
                 }
-                Op::Load(_, ty) | Op::Store(_, ty) | Op::Fetch(_, ty) | Op::Atomic(_, ty, _) | Op::Reduce(_, ty, _)
+                Op::Load(_, ty)
+                | Op::Store(_, ty)
+                | Op::Broadcast(_, ty)
+                | Op::Atomic(_, ty, _)
+                | Op::Reduce(_, ty, _)
                     if *ty == Type::Usize =>
                 {
                     *ty = Type::U32;
@@ -43,15 +41,16 @@ pub fn narrow(function: &mut Function) {
 fn compute_wide(b: &mut Builder, mut inst: Inst, indexed: &FxHashSet<Memory>) {
     let value = match inst.op {
         Op::Iteration(_) => return,
-        Op::Load(memory, Type::Bool) | Op::Fetch(memory, Type::Bool) if !is_flag(b, memory, indexed) => {
-            let op = if let Op::Load(..) = inst.op { Op::Load } else { Op::Fetch };
+        Op::Load(memory, Type::Bool) | Op::Broadcast(memory, Type::Bool) if !is_flag(b, memory, indexed) => {
+            let op = if let Op::Load(..) = inst.op { Op::Load } else { Op::Broadcast };
             let byte = b.value(op(memory, Type::U8), &inst.args, Type::U8);
             b.calc_int(Ne, byte, 0)
         }
         Op::Store(memory, ref mut ty @ Type::Bool) | Op::Reduce(memory, ref mut ty @ Type::Bool, _)
             if !is_flag(b, memory, indexed) =>
         {
-            (*ty, inst.args[1]) = (Type::U8, b.cast(inst.args[1], Type::U8));
+            *ty = Type::U8;
+            inst.args[1] = b.cast(inst.args[1], Type::U8);
             return b.push(inst);
         }
         Op::Calc(calc) if let Some(value) = widen_calc(b, calc, &inst) => value,
@@ -66,7 +65,8 @@ fn is_flag(function: &Function, memory: Memory, indexed: &FxHashSet<Memory>) -> 
 }
 
 fn widen_calc(b: &mut Builder, calc: Calc, inst: &Inst) -> Option<Value> {
-    let (ty, first) = (b.ty(inst.args[0]), inst.args[0]);
+    let ty = b.ty(inst.args[0]);
+    let first = inst.args[0];
     if ty == Type::Bool && matches!(calc, Lt | Le | Eq | Ne) {
         let not_first = b.calc(Not, [first]);
         let (calc, first) = match calc {
@@ -77,15 +77,17 @@ fn widen_calc(b: &mut Builder, calc: Calc, inst: &Inst) -> Option<Value> {
         };
         return Some(b.calc(calc, [first, inst.args[1]]));
     }
-    let wide = widened(ty);
+    let wide = ty.widened();
     let result = match calc {
         Neg if ty.is_integer() => {
-            let (zero, first) = (b.int(wide, 0), b.cast(first, wide));
+            let zero = b.int(wide, 0);
+            let first = b.cast(first, wide);
             b.calc(Sub, [zero, first])
         }
         _ if !is_narrow(ty) => return None,
         LeadingZeros | TrailingZeros | CountOnes => {
-            let (unsigned, spare) = (b.cast(first, ty.unsigned()), 32 - ty.bits());
+            let unsigned = b.cast(first, ty.unsigned());
+            let spare = 32 - ty.bits();
             let word = b.cast(unsigned, Type::U32);
             let word = b.calc_int(Or, word, if calc == TrailingZeros { 1 << ty.bits() } else { 0 });
             let count = b.calc(calc, [word]);
@@ -105,9 +107,11 @@ fn widen_calc(b: &mut Builder, calc: Calc, inst: &Inst) -> Option<Value> {
 }
 
 fn convert(b: &mut Builder, value: Value, to: Type) -> Value {
-    let (from, wide) = (b.ty(value), widened(to));
+    let from = b.ty(value);
+    let wide = to.widened();
     if from == Type::Bool && to != Type::Bool {
-        let (one, zero) = (b.bits(wide, Cast.evaluate(Type::U32, wide, [1, 0, 0])), b.bits(wide, 0));
+        let one = b.bits(wide, Cast.evaluate(Type::U32, wide, [1, 0, 0]));
+        let zero = b.bits(wide, 0);
         return b.calc(Select, [value, one, zero]);
     }
     let value = b.cast(value, wide);
