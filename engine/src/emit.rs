@@ -3,7 +3,7 @@
 use crate::error::{Diagnostic, Error};
 use crate::kernel::Kernel;
 use squall_compiler::Span;
-use squall_compiler::back::{self, Refusal, cpu, ptx, wgsl};
+use squall_compiler::back::{Refusal, cpu, ptx, wgsl};
 use squall_compiler::ir::Function;
 use squall_compiler::target::{CpuTarget, GpuTarget};
 
@@ -46,7 +46,7 @@ impl Kernel {
             Target::Wasm => wasm_text(kernels),
             Target::Ir => Ok(ir_text(&self.program()?.host, kernels)),
         };
-        let back::Listing { text, lines } = listing.map_err(|Refusal { message, span }| {
+        let squall_compiler::Listing { text, lines } = listing.map_err(|Refusal { message, span }| {
             let fault = squall_compiler::Diagnostic::fault(span, message);
             Error::Fault(Diagnostic::new(&fault, std::slice::from_ref(&self.source)))
         })?;
@@ -55,7 +55,7 @@ impl Kernel {
     }
 }
 
-fn wasm_text(kernels: &[squall_compiler::Kernel]) -> Result<back::Listing, Refusal> {
+fn wasm_text(kernels: &[squall_compiler::Kernel]) -> Result<squall_compiler::Listing, Refusal> {
     let compiled: Vec<_> = kernels.iter().map(|kernel| cpu::compile(kernel, CpuTarget::WASM)).collect();
     let name = |number: usize| format!("{}_{number}", kernels[number].function.name);
     let named: Vec<_> = compiled.iter().enumerate().map(|(number, compiled)| (name(number), &compiled.code)).collect();
@@ -65,7 +65,7 @@ fn wasm_text(kernels: &[squall_compiler::Kernel]) -> Result<back::Listing, Refus
         message: format!("cannot print the wasm module: {error}"),
         span: Span::default(),
     })?;
-    let mut listing = back::Listing::default();
+    let mut listing = squall_compiler::Listing::default();
     for (offset, line) in lines.filter(|(_, line)| !line.is_empty()) {
         let before = module.places.partition_point(|(start, _)| Some(*start as u64) <= offset);
         listing.line(0, module.places[..before].last().map(|(_, span)| *span).unwrap_or_default(), line.trim_end());
@@ -73,13 +73,13 @@ fn wasm_text(kernels: &[squall_compiler::Kernel]) -> Result<back::Listing, Refus
     Ok(listing)
 }
 
-fn ir_text(host: &Function, kernels: &[squall_compiler::Kernel]) -> back::Listing {
-    let mut listing = back::Listing::default();
+fn ir_text(host: &Function, kernels: &[squall_compiler::Kernel]) -> squall_compiler::Listing {
+    let mut listing = squall_compiler::Listing::default();
     listing.line(0, Span::default(), "// host");
     listing.append(host.listing());
     for (number, kernel) in kernels.iter().enumerate() {
         listing.line(0, Span::default(), "");
-        listing.line(0, Span::default(), &format!("// launch({number})"));
+        listing.line(0, Span::default(), &format!("// launch.{number}"));
         listing.append(kernel.function.listing());
     }
     listing

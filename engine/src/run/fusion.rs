@@ -5,6 +5,7 @@ use super::{Executor, Launcher};
 use crate::devices::backend::Failure;
 use crate::profile::Phase;
 use smallvec::SmallVec;
+use squall_compiler::analysis::short_lived;
 use squall_compiler::{Program, passes};
 use std::collections::{BTreeMap, HashMap};
 
@@ -30,7 +31,8 @@ impl FusionQueue {
         let reads = |kernel: u32, buffer| {
             launchers[kernel as usize].footprint.of_buffer(buffer).is_some_and(|usage| usage.reads)
         };
-        let short_lived = passes::short_lived(program, scratch, reads).into_iter().collect();
+        let short_lived =
+            short_lived(program, scratch, reads).into_iter().map(|found| (found.buffer, found.readers)).collect();
         Self { is_enabled, parts: Vec::new(), args: Vec::new(), short_lived, fused: HashMap::new() }
     }
 

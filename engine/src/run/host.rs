@@ -53,8 +53,8 @@ impl Executor {
             let args: SmallVec<[u64; 16]> = inst.args.iter().map(|arg| interpreter.get(*arg)).collect();
             match inst.op {
                 Op::Len(memory) => interpreter.set(inst.results[0], self.lengths[buffer_of(host, memory) as usize]),
-                Op::Fetch(..) if self.is_dry_run => return Ok(Vec::new()),
-                Op::Fetch(memory, ty) => {
+                Op::Readback(..) if self.is_dry_run => return Ok(Vec::new()),
+                Op::Readback(memory, ty) => {
                     let bits = self.fetch(buffer_of(host, memory), ty, args[0], &mut fetched).await?;
                     interpreter.set(inst.results[0], bits);
                 }
@@ -68,7 +68,7 @@ impl Executor {
                 Op::Launch(kernel) => self.enqueue(kernel, &args).await?,
                 _ => {}
             }
-            if !matches!(inst.op, Op::Len(_) | Op::Fetch(..)) {
+            if !matches!(inst.op, Op::Len(_) | Op::Readback(..)) {
                 fetched.clear();
             }
         }

@@ -30,7 +30,7 @@ impl Executor {
     pub(super) fn too_large(&self, index: usize, reason: String) -> Failure {
         let help = "data streams through in pieces only where an iteration's indices follow from its own number; \
                     split the array yourself, raise the limit, or use another device";
-        Diagnostic::fault(self.launchers[index].kernel.grid().span, reason).help(help).into()
+        Diagnostic::fault(self.launchers[index].kernel.grid().span(), reason).help(help).into()
     }
 
     pub(super) async fn try_launch(&mut self, index: usize, args: &[u64]) -> Result<Attempt, Failure> {

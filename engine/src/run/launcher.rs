@@ -6,9 +6,9 @@ use crate::devices::backend::{Code, Failure};
 use crate::memory::Store;
 use crate::profile::Phase;
 use squall_compiler::Kernel;
+use squall_compiler::analysis::{CheckSet, Footprint, Prover};
 use squall_compiler::back::gpu::has_thread_for_each;
 use squall_compiler::ir::{Op, Origin};
-use squall_compiler::passes::{CheckSet, Footprint, Prover};
 use squall_compiler::target::Target;
 
 pub struct Launcher {

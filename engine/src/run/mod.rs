@@ -82,7 +82,7 @@ impl Executor {
 
         let new_launcher = |kernel: &Kernel| {
             let kernel = if target.optimises() { passes::optimise(kernel, &program.buffers) } else { kernel.clone() };
-            let origin = kernel.level_and_origin().1.clone();
+            let origin = kernel.grid().origin.clone();
             Launcher::new(Kernel { choices: options.choices(), ..kernel }, vec![origin], target)
         };
         let launchers: Vec<_> = program.kernels.iter().map(new_launcher).collect();

@@ -6,8 +6,8 @@
 //! at most about `log₂ n` times however they change, and a kind of launch that lasts gets its own variant in the end.
 
 use crate::devices::backend::Code;
-use squall_compiler::Kernel;
-use squall_compiler::passes::CheckSet;
+use squall_compiler::analysis::CheckSet;
+use squall_compiler::{Kernel, passes};
 
 /// How many kinds of launch get their own variant without waiting.
 const EAGER_VARIANTS: u32 = 4;
@@ -39,7 +39,7 @@ impl Facts {
 
     /// The kernel for launches of which these hold.
     pub fn specialise(&self, kernel: &Kernel) -> Kernel {
-        let mut variant = self.proved.remove_from(kernel);
+        let mut variant = passes::remove_checks(kernel, &self.proved);
         variant.choices.thread_for_each = self.thread_for_each;
         variant
     }

@@ -2,8 +2,9 @@
 
 use crate::{cases, support::harness};
 use squall::{Benchmark, Inputs, KernelFile, PlanOptions, Target, TaskGraph, Tunings};
+use squall_compiler::analysis::Prover;
 use squall_compiler::back::cpu;
-use squall_compiler::passes::{Prover, optimise};
+use squall_compiler::passes::{optimise, remove_checks};
 use squall_compiler::target::CpuTarget;
 use squall_compiler::{Checked, Source};
 
@@ -15,7 +16,7 @@ fn wide_code(text: &str) -> String {
         |param| if kernel.function.name_of(param).is_some_and(|name| name.ends_with("_len")) { 1 << 30 } else { 4096 };
     let args: Vec<_> = kernel.function.body.params.iter().copied().map(argument).collect();
     let proved = Prover::new(&kernel).prove(&kernel, &args);
-    cpu::llvm::module(&cpu::compile(&proved.remove_from(&kernel), CpuTarget::WIDEST).code, CpuTarget::WIDEST)
+    cpu::llvm::module(&cpu::compile(&remove_checks(&kernel, &proved), CpuTarget::WIDEST).code, CpuTarget::WIDEST)
 }
 
 fn count(code: &str, wanted: &str) -> usize {

@@ -23,7 +23,7 @@ impl Runner for Kernels {
         Box::pin(async {
             let mut compiled = cpu::compile(kernel, self.machine.target());
             let function = self.machine.load(&std::mem::take(&mut compiled.code))?;
-            Ok(self.loaded.insert(Loaded { compiled, level: kernel.level_and_origin().0, function }))
+            Ok(self.loaded.insert(Loaded { compiled, level: kernel.grid().level, function }))
         })
     }
 
