@@ -43,14 +43,28 @@ test("a link holds the source and the settings, and opening it runs nothing", as
   await friend.page.close();
 });
 
-test("the exported project builds, and runs the molecules", async ({ ground }) => {
-  test.setTimeout(1_200_000);
+/** Exports the molecules, and unpacks them in a new folder, as `kernel`. */
+async function exportProject(ground: Playground) {
   await ground.open();
   await ground.example("bond_stretch");
   await ground.set("energies", "full(7, 365)");
   const folder = await mkdtemp(join(tmpdir(), "squall-"));
   await writeFile(join(folder, "kernel.zip"), await ground.download(ground.button("Export Cargo project")));
   execFileSync("python3", ["-m", "zipfile", "--extract", "kernel.zip", "."], { cwd: folder });
+  return folder;
+}
+
+test("the exported project holds every crate of Squall's that it needs", async ({ ground }) => {
+  const folder = await exportProject(ground);
+  const tree = execFileSync("cargo", ["tree", "--quiet"], { cwd: join(folder, "kernel"), encoding: "utf8" });
+  expect(tree).toMatch(/squall-operators .*kernel.squall.engine.operators/);
+  expect(await readFile(join(folder, "kernel/src/main.rs"), "utf8")).toContain('"full(7, 365)"');
+  await rm(folder, { recursive: true });
+});
+
+test("the exported project builds, and runs the molecules", { tag: "@install" }, async ({ ground }) => {
+  test.setTimeout(1_200_000);
+  const folder = await exportProject(ground);
   const env = { ...process.env, CARGO_TARGET_DIR: SQUALL_PROJECT_TARGET, CARGO_PROFILE_DEV_DEBUG: "false" };
   const printed = execFileSync("cargo", ["run", "--quiet", "--", "cpu"], { cwd: join(folder, "kernel"), env, encoding: "utf8" });
   const rdkit = await readFile("../shaders/data/egfr/expected.npy");

@@ -8,7 +8,9 @@ use xshell::{Shell, cmd};
 /// `names` picks rows.
 pub fn cpu(sh: &Shell, names: &[&str]) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --package squall-cli").run()?;
-    let (python, models, target) = (tools::python(sh)?, check::models(sh)?, tools::target_dir(sh));
+    let python = tools::python(sh)?;
+    let models = check::models(sh)?;
+    let target = tools::target_dir(sh);
     let compare =
         cmd!(sh, "{python} -B benches/peers/race.py {target}/release/squall {models} {target}/cpu.svg {names...}");
     Ok(compare.env("ISPC", tools::ispc(sh)?).run()?)
@@ -16,14 +18,17 @@ pub fn cpu(sh: &Shell, names: &[&str]) -> Result<()> {
 
 pub fn scaling(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --package squall-cli").run()?;
-    let (python, target) = (tools::python(sh)?, tools::target_dir(sh));
+    let python = tools::python(sh)?;
+    let target = tools::target_dir(sh);
     Ok(cmd!(sh, "{python} -B benches/scaling.py {target}/release/squall").run()?)
 }
 
 pub fn wasm(sh: &Shell) -> Result<()> {
-    let (rust, bindgen, folder) =
-        (WasmRust::find(sh)?, tools::wasm_bindgen(sh)?.join("wasm-bindgen"), sh.create_temp_dir()?);
-    let (module, folder) = (rust.target_dir.join(WASM).join("release/squall_browser_bench.wasm"), folder.path());
+    let rust = WasmRust::find(sh)?;
+    let bindgen = tools::wasm_bindgen(sh)?.join("wasm-bindgen");
+    let folder = sh.create_temp_dir()?;
+    let module = rust.target_dir.join(WASM).join("release/squall_browser_bench.wasm");
+    let folder = folder.path();
     rust.cargo(sh, "rustc")?
         .args(["--release", "--package", "squall-browser-bench", "--", "-Ctarget-feature=+simd128"])
         .run()?;

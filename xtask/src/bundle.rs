@@ -23,8 +23,8 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
             .read()?;
     let artifacts: Vec<serde_json::Value> = messages.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     for name in ["squall", "runtime", "suite"] {
-        let mut own = artifacts.iter().filter(|artifact| artifact["target"]["name"] == name);
-        let built = own
+        let mut named = artifacts.iter().filter(|artifact| artifact["target"]["name"] == name);
+        let built = named
             .find_map(|artifact| artifact["executable"].as_str())
             .with_context(|| format!("no `{name}` was built"))?;
         cmd!(sh, "strip {built} -o {bundle}/{name}").run()?;

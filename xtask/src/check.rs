@@ -1,42 +1,68 @@
-//! The tests and the linters.
+//! The tests.
 
-use crate::build;
 use crate::tools::{self, Browser, WasmRust};
+use crate::{build, together};
 use anyhow::{Context, Result};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
-use xshell::{Shell, cmd};
+use std::time::Instant;
+use xshell::{Cmd, Shell, cmd};
 
 /// WebGPU on Chromium's software adapter, and no traffic of the browser's own.
 const CHROMIUM_FLAGS: &str = "--enable-unsafe-webgpu --use-webgpu-adapter=swiftshader --disable-background-networking \
                               --disable-component-update --disable-sync --no-first-run --disable-quic";
 
 const WASM_SUITE: [&str; 4] = ["--package", "squall-tests", "--test", "suite"];
-const PYTHON_FOLDERS: [&str; 5] = ["benches", "examples", "fuzz", "python", "tests"];
+
+type Part = fn(&Shell) -> Result<()>;
 
 pub fn all(sh: &Shell) -> Result<()> {
-    // Much of the browser's builds runs on one core, so they fill the gaps in the native tests.
-    let other = sh.clone();
-    std::thread::scope(|scope| {
-        let builds = scope.spawn(move || {
-            build::site(&other)?;
-            Ok(WasmRust::find(&other)?.cargo(&other, "test")?.args(WASM_SUITE).arg("--no-run").run()?)
-        });
-        native(sh).and(builds.join().expect("the builds report their errors"))
-    })?;
-    [wasm, page, outside, python].iter().try_for_each(|part| part(sh))
+    let natively: [(&str, Part); 3] = [("native", native), ("outside", outside), ("python", python)];
+    let in_browsers: [(&str, Part); 2] = [("wasm", wasm), ("page", page)];
+    timed(sh, &[("installing and building", prepare)])?;
+    together::run(sh, |sh| timed(sh, &natively), |sh| timed(sh, &in_browsers))
+}
+
+fn timed(sh: &Shell, parts: &[(&str, Part)]) -> Result<()> {
+    for (name, part) in parts {
+        let start = Instant::now();
+        part(sh).with_context(|| format!("{name} failed"))?;
+        eprintln!("xtask: {name} took {} s", start.elapsed().as_secs());
+    }
+    Ok(())
+}
+
+/// Leaves the parts nothing to install or to build, so that they can run side by side.
+fn prepare(sh: &Shell) -> Result<()> {
+    let install_and_build_natively = |sh: &Shell| {
+        tools::vulkan(sh)?;
+        Browser::find(sh)?;
+        tools::firefox(sh)?;
+        tools::ptxas(sh)?;
+        models(sh)?;
+        build::workspace(sh)
+    };
+    let build_for_browsers = |sh: &Shell| {
+        build::site(sh)?;
+        Ok(WasmRust::find(sh)?.cargo(sh, "test")?.args(WASM_SUITE).arg("--no-run").run()?)
+    };
+    together::run(sh, install_and_build_natively, build_for_browsers)?;
+    build::workspace(sh).map(drop)
 }
 
 pub fn native(sh: &Shell) -> Result<()> {
     tools::vulkan(sh)?;
+    let test = || anyhow::Ok(build::cargo(sh)?.args(["test", "--locked", "--workspace"]));
     let random = "every_device_gives_rustcs_answer";
-    cmd!(sh, "cargo test --locked --workspace -- --skip {random}").env("SQUALL_PTXAS", tools::ptxas(sh)?).run()?;
+    test()?.args(["--", "--skip", random]).env("SQUALL_PTXAS", tools::ptxas(sh)?).run()?;
     // Each random kernel runs once, and lavapipe would spend most of the time making its machine code fast.
-    let test = cmd!(sh, "cargo test --locked --workspace --test suite {random}");
-    Ok(test.envs([("GALLIVM_PERF", "nopt"), ("LP_NATIVE_VECTOR_WIDTH", "128")]).run()?)
+    let unoptimised = [("GALLIVM_PERF", "nopt"), ("LP_NATIVE_VECTOR_WIDTH", "128")];
+    Ok(test()?.args(["--test", "suite", random]).envs(unoptimised).run()?)
 }
 
 pub fn wasm(sh: &Shell) -> Result<()> {
-    let (rust, browser) = (WasmRust::find(sh)?, Browser::find(sh)?);
+    let rust = WasmRust::find(sh)?;
+    let browser = Browser::find(sh)?;
     // Chromium will not start as root with its sandbox on.
     let flags: Vec<_> = CHROMIUM_FLAGS.split(' ').chain(tools::is_root(sh).then_some("--no-sandbox")).collect();
     let settings = tools::target_dir(sh).join("webdriver.json");
@@ -55,21 +81,30 @@ pub fn wasm(sh: &Shell) -> Result<()> {
 }
 
 pub fn page(sh: &Shell) -> Result<()> {
+    let binary = build::with_site(sh, build::workspace)?;
+    Ok(playwright(&tools::web(sh)?, sh, binary)?.args(["--grep-invert", "@install"]).run()?)
+}
+
+/// The page's tests, against a binary that holds the site. `web` is a shell in that folder.
+pub fn playwright<'w>(web: &'w Shell, sh: &Shell, binary: PathBuf) -> Result<Cmd<'w>> {
     tools::vulkan(sh)?;
-    let (browser, binary, web) = (Browser::find(sh)?, build::for_tests(sh)?, tools::web(sh)?);
-    let playwright = tools::node(&web, "npx")?.args(["playwright", "test"]).env("SQUALL_BINARY", binary);
-    let target = tools::target_dir(sh);
-    let playwright =
-        playwright.env("SQUALL_SITE", target.join("playground")).env("SQUALL_FIREFOX", tools::firefox(sh)?);
-    let playwright = playwright.env("SQUALL_PROJECT_TARGET", target.join("exported")).env("SQUALL_MODELS", models(sh)?);
-    Ok(playwright.env("SQUALL_CHROMIUM", browser.chromium).env("SQUALL_CHROMIUM_FLAGS", CHROMIUM_FLAGS).run()?)
+    Ok(tools::node(web, "npx")?
+        .args(["playwright", "test"])
+        .env("SQUALL_BINARY", binary)
+        .env("SQUALL_SITE", build::site_folder(sh))
+        .env("SQUALL_MODELS", models(sh)?)
+        .env("SQUALL_FIREFOX", tools::firefox(sh)?)
+        .env("SQUALL_CHROMIUM", Browser::find(sh)?.chromium)
+        .env("SQUALL_CHROMIUM_FLAGS", CHROMIUM_FLAGS))
 }
 
 /// Against what other people's libraries compute.
 pub fn outside(sh: &Shell) -> Result<()> {
     tools::vulkan(sh)?;
-    let (binary, python, models) = (build::for_tests(sh)?, tools::python(sh)?, models(sh)?);
-    let _own_cache = sh.push_env("SQUALL_CACHE", tools::target_dir(sh).join("cache"));
+    let binary = build::workspace(sh)?;
+    let python = tools::python(sh)?;
+    let models = models(sh)?;
+    let _separate_cache = sh.push_env("SQUALL_CACHE", tools::target_dir(sh).join("cache"));
     let devices = ["reference", "cpu", "webgpu", "webgpu-baseline"];
     cmd!(sh, "{python} -B tests/outside/gallery.py {binary} {devices...}").run()?;
     cmd!(sh, "{python} -B tests/outside/files.py {binary}").run()?;
@@ -83,67 +118,30 @@ pub fn outside(sh: &Shell) -> Result<()> {
     Ok(cmd!(sh, "{python} -B tests/outside/networks.py {binary} {hand_off} {models} cpu webgpu-baseline").run()?)
 }
 
-/// The package as `pip` builds it, in a new environment outside the checkout.
+/// The package, put together from its sources and the library of the other tests' build.
 pub fn python(sh: &Shell) -> Result<()> {
     tools::vulkan(sh)?;
-    let (tools, models, outside) = (tools::python(sh)?, models(sh)?, sh.create_temp_dir()?);
-    let (checkout, outside) = (sh.current_dir(), outside.path());
-    // Unoptimised, since kernels are compiled as they run, and this build cannot share the other tests'.
-    let _settings = [
-        sh.push_env("CARGO_TARGET_DIR", tools::target_dir(sh).join("exported")),
-        sh.push_env("CARGO_PROFILE_DEV_OPT_LEVEL", "0"),
-        sh.push_env("MATURIN_PEP517_ARGS", "--locked --profile dev"),
-        sh.push_env("SQUALL_MODELS", models),
-    ];
-    let (_inside, python) = (sh.push_dir(outside), tools::python_in(outside));
-    cmd!(sh, "{tools} -m venv {outside}").run()?;
-    cmd!(sh, "{python} -m pip install --quiet {checkout}/python").run()?;
-    cmd!(sh, "{python} {checkout}/examples/molecules.py {checkout}/shaders").run()?;
+    let library = build::workspace(sh)?.with_file_name(format!("{DLL_PREFIX}_native{DLL_SUFFIX}"));
+    let packages = sh.create_temp_dir()?;
+    let packages = packages.path();
+    for file in cmd!(sh, "git ls-files --cached --others --exclude-standard python/squall").quiet().read()?.lines() {
+        sh.write_file(packages.join(file.trim_start_matches("python/")), sh.read_binary_file(file)?)?;
+    }
+    sh.copy_file(library, packages.join(if cfg!(windows) { "squall/_native.pyd" } else { "squall/_native.so" }))?;
 
-    // The wheel has shown that it needs nothing else, and may now see the tests' own packages.
-    let site = "import sysconfig; print(sysconfig.get_path('purelib'))";
-    let [own, theirs] = [&python, &tools].map(|python| cmd!(sh, "{python} -c {site}").quiet().read());
-    sh.write_file(PathBuf::from(own?).join("tools.pth"), theirs?)?;
-    let pytest = cmd!(sh, "{python} -B -m pytest -p no:cacheprovider --import-mode=importlib --timeout=600");
-    Ok(pytest.arg(checkout.join("python/tests")).run()?)
+    let python = tools::python(sh)?;
+    let _settings = [sh.push_env("PYTHONPATH", packages), sh.push_env("SQUALL_MODELS", models(sh)?)];
+    cmd!(sh, "{python} -B examples/molecules.py shaders").run()?;
+    // Outside the checkout, so that no test leaves a file in it.
+    let tests = sh.current_dir().join("python/tests");
+    let _inside = sh.push_dir(packages);
+    Ok(cmd!(sh, "{python} -B -m pytest -p no:cacheprovider --import-mode=importlib --timeout=600 {tests}").run()?)
 }
 
 /// The folder with real networks, and what ONNX Runtime makes of them.
 pub fn models(sh: &Shell) -> Result<PathBuf> {
-    let (python, folder) = (tools::python(sh)?, tools::target_dir(sh).join("models"));
+    let python = tools::python(sh)?;
+    let folder = tools::target_dir(sh).join("models");
     cmd!(sh, "{python} -B tests/outside/models.py {folder}").run().context("cannot get ResNet-18 from Hugging Face")?;
     Ok(folder)
-}
-
-pub fn lint(sh: &Shell) -> Result<()> {
-    cmd!(sh, "cargo fmt --all --check").run()?;
-    // Cargo does not see the kernel files.
-    let mut kernels =
-        [sh.read_dir("shaders/gallery")?, sh.read_dir("tests/conformance")?, sh.read_dir("benches/kernels")?].concat();
-    kernels.extend(sh.read_dir("tests/compatibility/kernels")?);
-    kernels.push("python/tests/classifier.rs".into());
-    cmd!(sh, "rustfmt --check --edition 2024 {kernels...}").quiet().run()?;
-    cmd!(sh, "cargo clippy --locked --workspace --all-targets --features squall-fuzz/libfuzzer -- -D warnings")
-        .run()?;
-    let packages = [
-        "--package",
-        "squall-web",
-        "--package",
-        "squall-files",
-        "--package",
-        "squall-browser-bench",
-        "--package",
-        "squall-tests",
-        "--lib",
-        "--tests",
-    ];
-    WasmRust::find(sh)?.cargo(sh, "clippy")?.args(packages).args(["--", "-D", "warnings"]).run()?;
-    let web = tools::web(sh)?;
-    tools::node(&web, "npm")?.args(["run", "lint"]).run()?;
-    tools::node(&web, "npm")?.args(["run", "types"]).run()?;
-    let (python, cache) = (tools::python(sh)?, tools::target_dir(sh).join("mypy"));
-    cmd!(sh, "{python} -m ruff check --no-cache {PYTHON_FOLDERS...}").run()?;
-    cmd!(sh, "{python} -m ruff format --no-cache --check {PYTHON_FOLDERS...}").run()?;
-    let typed = ["benches", "examples", "fuzz", "python/squall", "tests/outside"];
-    Ok(cmd!(sh, "{python} -m mypy --strict --ignore-missing-imports --cache-dir {cache} {typed...}").run()?)
 }

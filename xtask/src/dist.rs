@@ -1,6 +1,6 @@
 //! The archive for people who have no Rust, and the proof that every way to install works.
 
-use crate::{build, tools};
+use crate::{build, check, tools};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -10,14 +10,17 @@ use xshell::{Shell, cmd};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn archive(sh: &Shell) -> Result<PathBuf> {
-    let (binary, target) = (build::binary(sh)?, tools::target_dir(sh));
+    let binary = build::binary(sh)?;
+    let target = tools::target_dir(sh);
     let name = format!("squall-{VERSION}-{}", cmd!(sh, "rustc --print host-tuple").quiet().read()?);
-    let (dist, draft) = (sh.create_dir(target.join("dist"))?, sh.create_temp_dir()?);
-    let (draft, archive) = (draft.path(), dist.join(format!("{name}.tar.gz")));
+    let dist = sh.create_dir(target.join("dist"))?;
+    let draft = sh.create_temp_dir()?;
+    let draft = draft.path();
+    let archive = dist.join(format!("{name}.tar.gz"));
     let folder = sh.create_dir(draft.join(&name))?;
     sh.copy_file(binary, &folder)?;
     let site = sh.create_dir(folder.join("site"))?;
-    sh.read_dir(target.join("playground"))?.iter().try_for_each(|file| sh.copy_file(file, &site))?;
+    sh.read_dir(build::site_folder(sh))?.iter().try_for_each(|file| sh.copy_file(file, &site))?;
     let wanted = ["README.md", "SECURITY.md", "LICENSE-*", "docs", "shaders/gallery", "shaders/data"];
     for file in cmd!(sh, "git ls-files {wanted...}").quiet().read()?.lines() {
         sh.write_file(folder.join(file), sh.read_binary_file(file)?)?;
@@ -35,12 +38,15 @@ pub fn check(sh: &Shell) -> Result<()> {
     ensure!(outside.join("site/index.html").is_file(), "the archive has no site");
     runs_molecules(sh, outside, &outside.join("squall"))?;
     serves_page(&outside.join("squall"))?;
+    exported_project_builds(sh, outside.join("squall"))?;
+    installs_with_pip(sh, outside)?;
     installs_from_git(sh, outside)?;
     builds_on_packages(sh, outside)
 }
 
 fn runs_molecules(sh: &Shell, outside: &Path, squall: &Path) -> Result<()> {
-    let (_outside, expected) = (sh.push_dir(outside), "energies=shaders/data/egfr/expected.npy");
+    let _outside = sh.push_dir(outside);
+    let expected = "energies=shaders/data/egfr/expected.npy";
     Ok(cmd!(sh, "{squall} run shaders/gallery/bond_stretch.rs --expect {expected}").env("SQUALL_CACHE", "off").run()?)
 }
 
@@ -49,7 +55,8 @@ fn serves_page(squall: &Path) -> Result<()> {
     let mut fetch = || {
         let line = BufReader::new(server.stdout.take()?).lines().next()?.ok()?;
         let host = line.split('/').nth(2)?;
-        let (mut stream, mut reply) = (std::net::TcpStream::connect(host).ok()?, Vec::new());
+        let mut stream = std::net::TcpStream::connect(host).ok()?;
+        let mut reply = Vec::new();
         write!(stream, "GET /squall_web_bg.wasm HTTP/1.0\r\nHost: {host}\r\n\r\n").ok()?;
         stream.read_to_end(&mut reply).ok()?;
         reply.windows(8).any(|bytes| bytes == b"\r\n\r\n\0asm").then_some(())
@@ -59,11 +66,36 @@ fn serves_page(squall: &Path) -> Result<()> {
     served.with_context(|| format!("{} does not serve the playground", squall.display()))
 }
 
+fn exported_project_builds(sh: &Shell, squall: PathBuf) -> Result<()> {
+    let web = tools::web(sh)?;
+    let test = check::playwright(&web, sh, squall)?.args(["--grep", "@install"]);
+    Ok(test.env("SQUALL_PROJECT_TARGET", tools::target_dir(sh).join("exported")).run()?)
+}
+
+/// Into a new environment, which shows that the wheel needs nothing that it does not ask for.
+fn installs_with_pip(sh: &Shell, outside: &Path) -> Result<()> {
+    let checkout = sh.current_dir();
+    let environment = outside.join("python");
+    let python = tools::python_in(&environment);
+    // Unoptimised, since kernels are compiled as they run, and this build cannot share the others'.
+    let _settings = [
+        sh.push_env("CARGO_TARGET_DIR", tools::target_dir(sh).join("exported")),
+        sh.push_env("CARGO_PROFILE_DEV_OPT_LEVEL", "0"),
+        sh.push_env("MATURIN_PEP517_ARGS", "--locked --profile dev"),
+    ];
+    let _outside = sh.push_dir(outside);
+    cmd!(sh, "python3 -m venv {environment}").run()?;
+    cmd!(sh, "{python} -m pip install --quiet {checkout}/python").run()?;
+    Ok(cmd!(sh, "{python} {checkout}/examples/molecules.py {outside}/shaders").run()?)
+}
+
 fn installs_from_git(sh: &Shell, outside: &Path) -> Result<()> {
-    let (url, target) = (format!("file://{}", sh.current_dir().display()), tools::target_dir(sh));
+    let url = format!("file://{}", sh.current_dir().display());
+    let target = tools::target_dir(sh);
     // The build would install its own, which takes minutes.
     let path = tools::path_with(sh, tools::wasm_bindgen(sh)?)?;
-    let (_outside, squall) = (sh.push_dir(outside), outside.join("bin/squall"));
+    let _outside = sh.push_dir(outside);
+    let squall = outside.join("bin/squall");
     let install = || cmd!(sh, "cargo install --locked --git {url} squall-cli --root {outside} --target-dir {target}");
 
     install().run()?;

@@ -7,7 +7,9 @@ use xshell::{Shell, cmd};
 const TARGETS: [&str; 4] = ["front_end", "inputs", "onnx", "share_link"];
 
 pub fn run(sh: &Shell, seconds: &str, targets: &[&str]) -> Result<()> {
-    let (fuzz, python, folder) = (tools::cargo_fuzz(sh)?, tools::python(sh)?, tools::target_dir(sh).join("fuzz"));
+    let fuzz = tools::cargo_fuzz(sh)?;
+    let python = tools::python(sh)?;
+    let folder = tools::target_dir(sh).join("fuzz");
     cmd!(sh, "{python} -B fuzz/seeds.py {folder}").run()?;
     // A sanitizer needs nightly Rust, and the readers have no `unsafe`.
     cmd!(sh, "{fuzz} build --dev --debug-assertions --sanitizer=none --codegen-units=16 --features=libfuzzer").run()?;

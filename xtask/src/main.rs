@@ -6,7 +6,9 @@ mod bundle;
 mod check;
 mod dist;
 mod fuzz;
+mod lint;
 mod portability;
+mod together;
 mod tools;
 
 use anyhow::Result;
@@ -20,7 +22,7 @@ cargo xtask build                          leave target/release/squall, with the
 cargo xtask site                           leave target/playground, the playground as static files
 cargo xtask dist                           leave an archive of the binary and the site in target/dist
 cargo xtask test [PART]                    run every test, or one part: native, wasm, page, outside or python
-cargo xtask test install|portability       before a release: every way to install, or other processors and systems
+cargo xtask test install|portability       slower checks: every way to install, or other processors and systems
 cargo xtask fuzz SECONDS [TARGET]...       fuzz front_end, inputs, onnx and share_link, each for that long
 cargo xtask bench [PART]                   run every benchmark, or one part: cpu [ROW]..., wasm, scaling, shaders or runtime
 cargo xtask gpu-bundle                     leave target/gpu-bundle, which tests and times a GPU without Rust
@@ -56,7 +58,7 @@ fn main() -> Result<ExitCode> {
         ["bench", "wasm"] => bench::wasm(&sh)?,
         ["bench", name @ ("shaders" | "runtime")] => bench::program(&sh, name)?,
         ["gpu-bundle"] => println!("Copy {} to the GPU's machine, and run its run.sh", bundle::build(&sh)?.display()),
-        ["lint"] => check::lint(&sh)?,
+        ["lint"] => lint::all(&sh)?,
         _ => {
             eprintln!("{USAGE}");
             return Ok(ExitCode::from(2));

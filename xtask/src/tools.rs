@@ -36,7 +36,8 @@ pub struct WasmRust {
 
 impl WasmRust {
     pub fn find(sh: &Shell) -> Result<Self> {
-        let (prefix, target_dir) = (tools_dir(sh).join("rust"), target_dir(sh).join("wasm"));
+        let prefix = tools_dir(sh).join("rust");
+        let target_dir = target_dir(sh).join("wasm");
         let has_target = || {
             cmd!(sh, "rustc --print target-libdir --target {WASM}")
                 .read()
@@ -86,11 +87,13 @@ pub fn wasm_bindgen(sh: &Shell) -> Result<PathBuf> {
     if let Some(folder) = found.as_deref().and_then(Path::parent) {
         return Ok(folder.into());
     }
-    announce(&format!("wasm-bindgen {version}, which takes a few minutes"));
-    // Lightly optimised: a release build takes far longer, and a debug build is slow on every use.
-    let install = cmd!(sh, "cargo install wasm-bindgen-cli --no-default-features --version {version} --root {root}")
-        .env_remove("CARGO_TARGET_DIR");
-    install.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1").run().context("cannot install wasm-bindgen-cli")?;
+    announce(&format!("wasm-bindgen {version}"));
+    // Unoptimised: it takes seconds to run even so, and optimising it would take minutes.
+    cmd!(sh, "cargo install wasm-bindgen-cli --debug --no-default-features --version {version} --root {root}")
+        .env_remove("CARGO_TARGET_DIR")
+        .envs([("CARGO_PROFILE_DEV_DEBUG", "false"), ("CARGO_INCREMENTAL", "0")])
+        .run()
+        .context("cannot install wasm-bindgen-cli")?;
     Ok(root.join("bin"))
 }
 
@@ -110,7 +113,8 @@ pub fn cargo_fuzz(sh: &Shell) -> Result<PathBuf> {
 pub fn node<'s>(sh: &'s Shell, program: &str) -> Result<Cmd<'s>> {
     let find =
         |program| which::which(program).with_context(|| format!("`{program}` is missing; install Node.js 20 or later"));
-    let (lock, stamp) = (sh.read_file("package-lock.json")?, "node_modules/.installed-lock");
+    let lock = sh.read_file("package-lock.json")?;
+    let stamp = "node_modules/.installed-lock";
     if sh.read_file(stamp).ok() != Some(lock.clone()) {
         announce("the playground's npm packages");
         sh.cmd(find("npm")?).args(["ci", "--no-audit", "--no-fund"]).run()?;
@@ -132,8 +136,10 @@ pub fn python_in(environment: &Path) -> PathBuf {
 
 /// One environment for the tests, the linters and the benchmarks, so that none depends on which has run before.
 pub fn python(sh: &Shell) -> Result<PathBuf> {
-    let (root, wanted) = (tools_dir(sh).join("python"), sh.read_file("xtask/requirements.txt")?);
-    let (python, stamp) = (python_in(&root), root.join("installed.txt"));
+    let root = tools_dir(sh).join("python");
+    let wanted = sh.read_file("xtask/requirements.txt")?;
+    let python = python_in(&root);
+    let stamp = root.join("installed.txt");
     if sh.read_file(&stamp).ok().as_ref() != Some(&wanted) {
         announce("a Python environment");
         cmd!(sh, "python3 -m venv --clear {root}")
