@@ -119,3 +119,42 @@ pub fn a_place_that_walks_off(#[input(20)] steps: usize, #[input(zeros(200))] ou
         }
     }
 }
+
+#[kernel]
+pub fn exits_through_the_counters_own_test(
+    #[input(integers(0, 4, 50))] x: &[u32],
+    #[input(zeros(40, 2))] out: &mut [[u32; 2]],
+) {
+    for i in parallel(0..out.len()) {
+        let mut k = 0;
+        loop {
+            out[i][0] += 1;
+            k = if x[i + k] == 0 { 8 } else { k + 1 };
+            if k >= 8 {
+                break;
+            }
+        }
+        k = 0;
+        while (if x[i + k] != 0 { k } else { 100 }) < 9 {
+            out[i][1] += 1;
+            k += 1;
+        }
+    }
+}
+
+/// Fails with: index out of bounds: the length is 50 but the index is 50
+#[kernel]
+pub fn one_trip_past_the_bound(#[input(10)] n: usize, #[input(zeros(50))] out: &mut [u32]) {
+    for i in parallel(0..5) {
+        let mut k = 0;
+        let mut last = false;
+        while (if last { 0 } else { k }) < n {
+            out[i * n + k] = 1;
+            if last {
+                break;
+            }
+            last = k + 1 == n;
+            k += 1;
+        }
+    }
+}

@@ -50,7 +50,7 @@ impl Launcher {
     pub async fn code_for(&mut self, args: &[u64], store: &mut Store) -> Result<Code, Failure> {
         if let Some(last) = self.last_selection
             && self.last_args == args
-            && self.variants.may_repeat(last)
+            && self.variants.try_repeat(last)
         {
             return Ok(last.code);
         }

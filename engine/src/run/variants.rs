@@ -101,20 +101,24 @@ impl VariantCache {
     /// Lets the next few kinds of launch have their own variants at once, as the first did.
     pub fn thaw(&mut self) {
         self.is_frozen = false;
-        self.specialisations = 0;
+        if !self.is_sticky {
+            self.specialisations = 0;
+        }
     }
 
     fn may_specialise(&self) -> bool {
         let has_waited = |earlier: u32| self.misses >= FIRST_WAIT.saturating_mul(2_u64.saturating_pow(earlier));
         match self.specialisations.checked_sub(EAGER_VARIANTS) {
             _ if self.is_frozen => false,
+            // The launch that made do may come again, and must run what it ran then.
+            _ if self.is_sticky && self.misses > 0 => false,
             None => true,
             Some(earlier) => !self.is_sticky && has_waited(earlier),
         }
     }
 
-    /// Whether a launch with the same arguments as the last may run what that did, with no new decision.
-    pub fn may_repeat(&mut self, last: Selection) -> bool {
+    /// Counts a launch with the same arguments as the last. Returns whether it may run what that did, with no new decision.
+    pub fn try_repeat(&mut self, last: Selection) -> bool {
         if last.is_exact {
             return true;
         }

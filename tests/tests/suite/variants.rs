@@ -127,6 +127,9 @@ fn a_float_sum_keeps_its_variant_so_that_its_bits_repeat() -> Result<(), Error> 
         lookups.execute(0b01000)?;
         assert_eq!(lookups.checks(), 5);
     }
+    lookups.plan.precompile()?;
+    lookups.execute(0b01000)?;
+    assert_eq!(lookups.checks(), 5);
     Ok(())
 }
 

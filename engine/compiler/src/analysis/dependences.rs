@@ -184,6 +184,7 @@ impl Iterations {
         for (address, other, sign) in [(earlier, later, 1), (later, earlier, -1)] {
             difference.add(-sign * address.size * INDEX_MODULUS, address.wraps);
             for part in address.parts.iter().filter(|part| part.symbols != number) {
+                // A product that has one value in both iterations is one unknown, so it is added for just one of them.
                 match other.part(&part.symbols).filter(|_| self.agree_on(&part.symbols)) {
                     None => difference.add(sign * part.bytes, part.range),
                     Some(same) if sign == 1 => {

@@ -135,6 +135,7 @@ impl Search<'_> {
     }
 
     fn of_loop(&self) -> Induction {
+        // What holds on a trip that another follows. The last trip may contradict it.
         let mut going_on = self.nothing_assumed();
         going_on.assume(self.passes_while());
         let facts_of_while = going_on.facts().len();
@@ -147,10 +148,16 @@ impl Search<'_> {
             }
         }
         let variables = self.variables(&going_on);
+
+        // What holds on every trip, the last included, and however its tests come out. A test is taken apart under this
+        // alone: one that could end the loop for a second reason must not pass for a plain comparison of the counter.
+        let mut running = self.nothing_assumed();
+        flags.iter().for_each(|flag| running.assume(*flag));
         let counter = going_on.facts().iter().enumerate().find_map(|(position, test)| {
-            let counter = self.counter(&going_on, &variables, *test)?;
+            let counter = self.counter(&running, &variables, *test)?;
             let is_tested_first = position < facts_of_while;
-            Some(Counter { is_tested_first, exits_early: self.exits_early(&flags, *test, is_tested_first), ..counter })
+            let exits_early = self.exits_early(&running, &flags, *test, is_tested_first);
+            Some(Counter { is_tested_first, exits_early, ..counter })
         });
         Induction { variables, counter, flags }
     }
@@ -164,14 +171,14 @@ impl Search<'_> {
         integers.filter_map(variable).collect()
     }
 
-    fn counter(&self, going_on: &Assumptions, variables: &[Variable], test: Fact) -> Option<Counter> {
+    fn counter(&self, running: &Assumptions, variables: &[Variable], test: Fact) -> Option<Counter> {
         let Definition::Calc(comparison, operands) = self.definitions.get(test.condition)? else { return None };
         let relation = Relation::of(*comparison, test.holds)?;
         if !self.function.ty(operands[0]).is_integer() {
             return None;
         }
         let counter = |compared: Value, relation: Relation, bound: Value| {
-            let compared = self.polynomial_given(going_on, compared);
+            let compared = self.polynomial_given(running, compared);
             let mentioned =
                 |variable: &&Variable| compared.symbols().any(|symbol| symbol == Symbol::Value(variable.param));
             let variable = variables.iter().find(mentioned)?;
@@ -195,12 +202,10 @@ impl Search<'_> {
     }
 
     /// Whether the loop may end although the counter's test has passed.
-    fn exits_early(&self, flags: &[Fact], test: Fact, is_tested_first: bool) -> bool {
-        let mut running = self.nothing_assumed();
-        flags.iter().for_each(|flag| running.assume(*flag));
+    fn exits_early(&self, running: &Assumptions, flags: &[Fact], test: Fact, is_tested_first: bool) -> bool {
         let mut tested = running.clone();
         tested.assume(test);
-        let starts = if is_tested_first { &tested } else { &running }.implies(self.passes_while());
+        let starts = if is_tested_first { &tested } else { running }.implies(self.passes_while());
         let keeps_flag = |carried: Carried| {
             flags.iter().filter(|flag| flag.condition == carried.param).all(|flag| {
                 self.function.constant(carried.initial) == Some(flag.holds.into())

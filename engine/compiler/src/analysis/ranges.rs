@@ -302,7 +302,9 @@ impl<'f> Walk<'_, 'f> {
             (Relation::Unequal, _) if step.as_point() == Some(1) && first.greatest <= bound.least => 1,
             _ => return None,
         };
-        if step.least <= 0 || step.greatest > whole.greatest - (bound.greatest - short_of_bound) {
+        // One more step from the last value that passes must stay within the type.
+        let last_passing = bound.greatest - short_of_bound;
+        if step.least <= 0 || step.greatest > whole.greatest - last_passing {
             return None;
         }
         let mut gap = bound.greatest - first.least;

@@ -1,5 +1,15 @@
 //! Makes a `For` of each `Loop` whose number of trips is known as it starts, however the source wrote it.
 //!
+//! A loop is a head, a `While` and the rest, and one comparison of its counter decides whether it goes on. The `For`
+//! runs the trips that pass that test. Behind it stands what the loop would run as the test fails:
+//!
+//! ```text
+//! the test is in the head:   for … { head; rest }   head
+//! the test is in the rest:   for … { head; rest }   head; rest   head
+//! ```
+//!
+//! In each copy the test is a constant, so little of it is left.
+//!
 //! A loop that can end early stays a `Loop`, as does one whose counter might step over its bound and wrap.
 //! `analysis::induction` still knows their counters.
 
@@ -44,6 +54,14 @@ struct Counted<'a> {
     constant_trips: Option<i128>,
     /// The positions in the loop's region of the instructions that move out of it, so that the bound is known.
     hoisted: Vec<usize>,
+    /// The conditions of the branches that go only one way as the test fails.
+    settled_at_end: Vec<Fact>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Test {
+    Passes,
+    Fails,
 }
 
 impl<'a> Counted<'a> {
@@ -64,8 +82,10 @@ impl<'a> Counted<'a> {
         induction.flags.iter().for_each(|flag| leaving.assume(*flag));
         leaving.assume(Fact { holds: !test.holds, ..test });
         let last_trip = body.insts.iter().take_while(|inst| !counter.is_tested_first || inst.op != Op::While);
-        let size: usize = last_trip.map(|inst| size_given(&leaving, inst)).sum();
-        let counted = Self { counter, flags: &induction.flags, test, offset, step, constant_trips, hoisted };
+        let mut settled_at_end = Vec::new();
+        let size: usize = last_trip.map(|inst| size_given(&leaving, inst, &mut settled_at_end)).sum();
+        let flags = &induction.flags;
+        let counted = Self { counter, flags, test, offset, step, constant_trips, hoisted, settled_at_end };
         (size <= LONGEST_LAST_TRIP).then_some(counted)
     }
 
@@ -85,9 +105,9 @@ impl<'a> Counted<'a> {
         let mut carried = self.write_for(b, &body, &looping.args);
         self.set_flags(b, &body.params, &mut carried);
         let results = if self.counter.is_tested_first {
-            self.copy(b, &head, &carried, false)
+            self.copy(b, &head, &carried, Test::Fails)
         } else {
-            let carried = self.copy(b, &body, &carried, false);
+            let carried = self.copy(b, &body, &carried, Test::Fails);
             b.splice(None, &head, &carried)
         };
         looping.results.iter().zip(results).for_each(|(result, value)| b.replace(*result, value));
@@ -124,7 +144,7 @@ impl<'a> Counted<'a> {
             }
         }
         self.set_flags(b, &trip.params, &mut args);
-        let yields = self.copy(b, trip, &args, true);
+        let yields = self.copy(b, trip, &args, Test::Passes);
         let region = b.close(&params, &yields);
         b.emit(Op::For(Order::Sequential), &[&[start, end], initial].concat(), &types, vec![region])
     }
@@ -157,11 +177,15 @@ impl<'a> Counted<'a> {
     }
 
     /// Writes a copy of the region in which the test's outcome is a constant.
-    fn copy(&self, b: &mut Builder, region: &Region, args: &[Value], passes: bool) -> Values {
+    fn copy(&self, b: &mut Builder, region: &Region, args: &[Value], test: Test) -> Values {
         let mut region = region.clone();
         region.insts.retain(|inst| inst.results[..] != [self.test.condition]);
         region.params.push(self.test.condition);
-        let outcome = b.bits(Type::Bool, (passes == self.test.holds).into());
+        if test == Test::Fails {
+            // An arm that holds the loop's work would otherwise be copied once more at each level of a nest.
+            region.walk_mut(&mut |inst| empty_untaken_arm(b, inst, &self.settled_at_end));
+        }
+        let outcome = b.bits(Type::Bool, ((test == Test::Passes) == self.test.holds).into());
         b.splice(None, &region, &[args, &[outcome]].concat())
     }
 }
@@ -208,14 +232,30 @@ fn invariant_before_test(body: &Region, test: Value, bound: Value) -> Option<Vec
     (!changing.contains(&bound)).then_some(hoisted)
 }
 
-/// How many instructions are left of one once the branches that the assumptions settle are taken.
-fn size_given(assumptions: &Assumptions, inst: &Inst) -> usize {
+/// How many instructions are left of one once the branches that the assumptions settle are taken. Notes those.
+fn size_given(assumptions: &Assumptions, inst: &Inst, settled: &mut Vec<Fact>) -> usize {
     let regions = match inst.op {
         Op::If if let Some(holds) = assumptions.truth(inst.args[0]) => {
+            settled.push(Fact { condition: inst.args[0], holds });
             std::slice::from_ref(&inst.regions[usize::from(!holds)])
         }
         _ if inst.op.is_loop() => return LONGEST_LAST_TRIP + 1,
         _ => &inst.regions,
     };
-    1 + regions.iter().flat_map(|region| &region.insts).map(|inner| size_given(assumptions, inner)).sum::<usize>()
+    let inside = regions.iter().flat_map(|region| &region.insts);
+    1 + inside.map(|inner| size_given(assumptions, inner, settled)).sum::<usize>()
+}
+
+fn empty_untaken_arm(b: &mut Builder, inst: &mut Inst, settled: &[Fact]) {
+    if inst.op == Op::If
+        && let Some(fact) = settled.iter().find(|fact| fact.condition == inst.args[0])
+    {
+        inst.args[0] = b.bits(Type::Bool, fact.holds.into());
+        let untaken = &mut inst.regions[usize::from(fact.holds)];
+        untaken.insts.clear();
+        for value in &mut untaken.yields {
+            let ty = b.ty(*value);
+            *value = b.bits(ty, 0);
+        }
+    }
 }

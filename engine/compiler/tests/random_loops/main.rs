@@ -144,3 +144,14 @@ fn check_dependences<'f>(
     }
     Ok(all)
 }
+
+#[test]
+fn a_deep_nest_of_counted_loops_does_not_grow_exponentially() {
+    let nested = |inner: String, _| format!("let mut k = 0; loop {{ if k >= n {{ break; }} {{ {inner} }} k += 1; }}");
+    let nest = (0..30).fold("a[i] += 1;".to_string(), nested);
+    let text = format!("#[kernel] fn run(n: usize, a: &mut [u32]) {{ for i in parallel(0..a.len()) {{ {nest} }} }}");
+    let (_, program) = Checked::new(&Source::new("nest.rs", &text)).programs.pop().flatten().unwrap();
+    let function = passes::optimise(&program.kernels[0], &program.buffers).function;
+    assert_eq!(count(&function, &Op::Loop), 0);
+    assert!(function.value_count() < 100_000, "{}", function.value_count());
+}

@@ -119,7 +119,8 @@ impl Writer<'_> {
         let [below, above] = [self.pick(&["<", "<", "<=", "!="]), self.pick(&[">", ">", ">=", "!="])];
         let rising = format!("let mut {k}: {ty} = {low};");
         let falling = format!("let mut {k}: {ty} = {high};");
-        let looping = match self.random.random_range(0..9) {
+        let condition = self.condition();
+        let looping = match self.random.random_range(0..12) {
             0 => return format!("for {k} in ({low} as {ty})..{high} {{ {body} }}"),
             1 => return format!("for {k} in (({low} as {ty})..{high}).rev() {{ {body} }}"),
             2 => format!("{rising} while {k} {below} {high} {{ {body} {k} += {step}; }}"),
@@ -128,6 +129,18 @@ impl Writer<'_> {
             5 => format!("{rising} loop {{ {body} {k} += {step}; if !({k} {below} {high}) {{ break; }} }}"),
             6 => format!("{falling} while {k} {above} {low} {{ {k} -= {step}; {body} }}"),
             7 => format!("{rising} while {k} {below} {high} && x[{k} as usize % 16] != 0 {{ {body} {k} += {step}; }}"),
+            // These leave for a second reason, through the test of the counter.
+            8 => format!(
+                "{rising} while (if x[{k} as usize % 16] != 3 {{ {k} }} else {{ 99 }}) < 9 {{ {body} {k} += 1; }}"
+            ),
+            9 => format!(
+                "{rising} loop {{ {body} {k} = if {condition} {{ 8 }} else {{ {k} + 1 }}; if {k} >= 8 {{ break; }} }}"
+            ),
+            10 => format!(
+                "{rising} let mut last = false; while (if last {{ 0 }} else {{ {k} }}) < {high} {{
+                    {body} if last {{ break; }} last = {k} + 1 == {high}; {k} += 1;
+                }}"
+            ),
             _ => format!(
                 "{rising} loop {{
                     let next = if {k} < {high} {{ {k} += 1; Some({k} - 1) }} else {{ None }};

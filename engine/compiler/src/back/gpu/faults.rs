@@ -6,6 +6,9 @@ use crate::back::log::words_of;
 use crate::ir::{Calc::*, *};
 use crate::{Buffer, passes, status};
 
+/// A loop of at most so many trips ends soon enough after a fault, and need not look out for one.
+const SHORT_LOOP: i128 = 1 << 16;
+
 #[derive(Clone, Copy)]
 pub struct Hazards {
     /// An index out of bounds reaches other memory.
@@ -138,7 +141,8 @@ impl Faults {
 
     fn stop_on_fault(&self, b: &mut Builder, mut inst: Inst) {
         let is_shared = inst.any(&involves_workgroup);
-        let is_short = inst.op.is_for() && inst.args[..2].iter().all(|bound| b.constant(*bound).is_some());
+        let bound = |position: usize| Some(b.ty(inst.args[position]).integer(b.constant(inst.args[position])?));
+        let is_short = inst.op.is_for() && bound(0).zip(bound(1)).is_some_and(|(start, end)| end - start <= SHORT_LOOP);
         // The scheduler's own loops, which have no place in the source, always end.
         if is_short || inst.span.is_empty() {
             return b.push(inst);

@@ -53,6 +53,7 @@ impl Former {
 
     /// Merges the first instruction with those that access the rest of its aligned `count` elements.
     fn merge(&self, function: &Function, insts: &mut [Option<Inst>], count: u32) -> Option<()> {
+        // It has an index and one element, which a load gives and a store takes.
         let is_single = |inst: &Inst| inst.args.len() + inst.results.len() == 2;
         let first = insts[0].as_ref().filter(|inst| is_single(inst))?;
         let op = first.op.clone();
