@@ -21,7 +21,7 @@ pub fn archive(sh: &Shell) -> Result<PathBuf> {
     sh.copy_file(binary, &folder)?;
     let site = sh.create_dir(folder.join("site"))?;
     sh.read_dir(build::site_folder(sh))?.iter().try_for_each(|file| sh.copy_file(file, &site))?;
-    let wanted = ["README.md", "SECURITY.md", "LICENSE-*", "docs", "shaders/gallery", "shaders/data"];
+    let wanted = ["README.md", "CHANGELOG.md", "SECURITY.md", "LICENSE-*", "docs", "shaders/gallery", "shaders/data"];
     for file in cmd!(sh, "git ls-files {wanted...}").quiet().read()?.lines() {
         sh.write_file(folder.join(file), sh.read_binary_file(file)?)?;
     }
