@@ -16,7 +16,8 @@ pub fn site_folder(sh: &Shell) -> PathBuf {
 
 pub fn site(sh: &Shell) -> Result<PathBuf> {
     let rust = WasmRust::find(sh)?;
-    let bindgen = tools::wasm_bindgen(sh)?.join("wasm-bindgen");
+    let bindgen = bindgen(sh)?;
+    let web = tools::web(sh)?;
     let packages = ["--package", "squall-web", "--package", "squall-files"];
     rust.cargo(sh, "build")?.args(packages).args(["--profile", "web"]).run()?;
 
@@ -24,9 +25,9 @@ pub fn site(sh: &Shell) -> Result<PathBuf> {
     let draft = draft.path();
     for name in ["squall_web.wasm", "squall_files.wasm"] {
         let module = rust.target_dir.join(WASM).join("web").join(name);
-        cmd!(sh, "{bindgen} {module} --target web --no-typescript --remove-name-section --out-dir {draft}").run()?;
+        cmd!(sh, "{bindgen} {draft} {module}").run()?;
     }
-    tools::node(&tools::web(sh)?, "node")?.arg("build.mjs").arg(draft).run()?;
+    tools::node(&web, "node")?.arg("build.mjs").arg(draft).run()?;
 
     // A file that has not changed keeps its date, so that the binary is not built again for it.
     let site = site_folder(sh);
@@ -40,13 +41,24 @@ pub fn site(sh: &Shell) -> Result<PathBuf> {
     Ok(site)
 }
 
+/// The program that gives a wasm module its JavaScript. It has a folder of its own, since Cargo locks one that it builds in.
+pub fn bindgen(sh: &Shell) -> Result<PathBuf> {
+    let folder = tools::target_dir(sh).join("bindgen");
+    cmd!(sh, "cargo build --locked --package squall-bindgen --profile tool --target-dir {folder}").run()?;
+    Ok(folder.join("tool/squall-bindgen").with_extension(EXE_EXTENSION))
+}
+
 /// Cargo, told to embed whatever the site's folder holds. A build without that would have to make the binary anew.
 pub fn cargo(sh: &Shell) -> Result<Cmd<'_>> {
     Ok(sh.cmd("cargo").env("SQUALL_PLAYGROUND", sh.create_dir(site_folder(sh))?))
 }
 
 pub fn binary(sh: &Shell) -> Result<PathBuf> {
-    with_site(sh, |sh| Ok(cargo(sh)?.args(["build", "--locked", "--release", "--package", "squall-cli"]).run()?))?;
+    let build = ["build", "--locked", "--release", "--package", "squall-cli"];
+    // The binary must wait for the site, but the libraries beneath it need not.
+    let libraries = ["--package", "squall-onnx", "--package", "squall-runner", "--lib"];
+    together::run(sh, |sh| Ok(cargo(sh)?.args(build).args(libraries).run()?), |sh| site(sh).map(drop))?;
+    cargo(sh)?.args(build).run()?;
     Ok(tools::target_dir(sh).join("release/squall").with_extension(EXE_EXTENSION))
 }
 
@@ -57,8 +69,8 @@ pub fn workspace(sh: &Shell) -> Result<PathBuf> {
     Ok(tools::target_dir(sh).join("debug/squall").with_extension(EXE_EXTENSION))
 }
 
-/// Runs a native build while the site is built, and then again, which only puts the finished site into the binary.
-pub fn with_site<T>(sh: &Shell, build: impl Fn(&Shell) -> Result<T>) -> Result<T> {
-    together::run(sh, &build, |sh| site(sh).map(drop))?;
-    build(sh)
+/// As `workspace`, with the finished site in the binary.
+pub fn workspace_with_site(sh: &Shell) -> Result<PathBuf> {
+    together::run(sh, workspace, |sh| site(sh).map(drop))?;
+    workspace(sh)
 }

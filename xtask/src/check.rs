@@ -44,6 +44,7 @@ fn prepare(sh: &Shell) -> Result<()> {
     };
     let build_for_browsers = |sh: &Shell| {
         build::site(sh)?;
+        tools::wasm_bindgen(sh)?;
         Ok(WasmRust::find(sh)?.cargo(sh, "test")?.args(WASM_SUITE).arg("--no-run").run()?)
     };
     together::run(sh, install_and_build_natively, build_for_browsers)?;
@@ -81,7 +82,7 @@ pub fn wasm(sh: &Shell) -> Result<()> {
 }
 
 pub fn page(sh: &Shell) -> Result<()> {
-    let binary = build::with_site(sh, build::workspace)?;
+    let binary = build::workspace_with_site(sh)?;
     Ok(playwright(&tools::web(sh)?, sh, binary)?.args(["--grep-invert", "@install"]).run()?)
 }
 
