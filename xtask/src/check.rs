@@ -4,7 +4,7 @@ use crate::tools::{self, Browser, WasmRust};
 use crate::{build, together};
 use anyhow::{Context, Result};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 use xshell::{Cmd, Shell, cmd};
 
@@ -83,7 +83,7 @@ pub fn wasm(sh: &Shell) -> Result<()> {
 
 pub fn page(sh: &Shell) -> Result<()> {
     let binary = build::workspace_with_site(sh)?;
-    Ok(playwright(&tools::web(sh)?, sh, binary)?.args(["--grep-invert", "@install"]).run()?)
+    Ok(playwright(&tools::web(sh)?, sh, binary)?.args(["--grep-invert", "@install|@emulated"]).run()?)
 }
 
 /// The page's tests, against a binary that holds the site. `web` is a shell in that folder.
@@ -104,19 +104,34 @@ pub fn outside(sh: &Shell) -> Result<()> {
     tools::vulkan(sh)?;
     let binary = build::workspace(sh)?;
     let python = tools::python(sh)?;
-    let models = models(sh)?;
     let _separate_cache = sh.push_env("SQUALL_CACHE", tools::target_dir(sh).join("cache"));
     let devices = ["reference", "cpu", "webgpu", "webgpu-baseline"];
     cmd!(sh, "{python} -B tests/outside/gallery.py {binary} {devices...}").run()?;
     cmd!(sh, "{python} -B tests/outside/files.py {binary}").run()?;
     cmd!(sh, "{python} -B benches/accuracy.py {binary} cpu webgpu").run()?;
 
-    let [driver, hand_off] =
-        ["examples/operator-driver", "hand_off"].map(|name| tools::target_dir(sh).join("debug").join(name));
+    let driver = binary.with_file_name("examples").join("operator-driver");
     cmd!(sh, "{python} -B tests/outside/operators.py {driver} {devices...} cranelift cuda").run()?;
-    cmd!(sh, "{python} -B tests/outside/onnx_nodes.py {binary} cpu webgpu-baseline").run()?;
     cmd!(sh, "{python} -B tests/outside/onnx_models.py {binary}").run()?;
-    Ok(cmd!(sh, "{python} -B tests/outside/networks.py {binary} {hand_off} {models} cpu webgpu-baseline").run()?)
+    onnx_on(sh, &binary, "cpu")
+}
+
+/// ONNX's own cases for each node, and whole networks.
+fn onnx_on(sh: &Shell, binary: &Path, device: &str) -> Result<()> {
+    let python = tools::python(sh)?;
+    let models = models(sh)?;
+    let hand_off = binary.with_file_name("hand_off");
+    cmd!(sh, "{python} -B tests/outside/onnx_nodes.py {binary} {device}").run()?;
+    Ok(cmd!(sh, "{python} -B tests/outside/networks.py {binary} {hand_off} {models} {device}").run()?)
+}
+
+/// Models on WebGPU, natively and in the page. A software adapter takes minutes over them.
+pub fn emulated(sh: &Shell) -> Result<()> {
+    tools::vulkan(sh)?;
+    let binary = build::workspace_with_site(sh)?;
+    let _separate_cache = sh.push_env("SQUALL_CACHE", tools::target_dir(sh).join("cache"));
+    onnx_on(sh, &binary, "webgpu-baseline")?;
+    Ok(playwright(&tools::web(sh)?, sh, binary)?.args(["--grep", "@emulated"]).run()?)
 }
 
 /// The package, put together from its sources and the library of the other tests' build.

@@ -38,6 +38,8 @@ fn wasm(sh: &Shell) -> Result<()> {
     Ok(WasmRust::find(sh)?
         .cargo(sh, "clippy")?
         .args(packages)
+        // With the site's profile, its macros need not be built again.
+        .args(["--profile", "web"])
         .args(["--lib", "--tests", "--", "-D", "warnings"])
         .run()?)
 }

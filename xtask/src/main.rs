@@ -22,7 +22,7 @@ cargo xtask build                          leave target/release/squall, with the
 cargo xtask site                           leave target/playground, the playground as static files
 cargo xtask dist                           leave an archive of the binary and the site in target/dist
 cargo xtask test [PART]                    run every test, or one part: native, wasm, page, outside or python
-cargo xtask test install|portability       slower checks: every way to install, or other processors and systems
+cargo xtask test emulated|install|portability   slower checks: models on WebGPU, ways to install, or other systems
 cargo xtask fuzz SECONDS [TARGET]...       fuzz front_end, inputs, onnx and share_link, each for that long
 cargo xtask bench [PART]                   run every benchmark, or one part: cpu [ROW]..., wasm, scaling, shaders or runtime
 cargo xtask gpu-bundle                     leave target/gpu-bundle, which tests and times a GPU without Rust
@@ -46,6 +46,7 @@ fn main() -> Result<ExitCode> {
         ["test", "page"] => check::page(&sh)?,
         ["test", "outside"] => check::outside(&sh)?,
         ["test", "python"] => check::python(&sh)?,
+        ["test", "emulated"] => check::emulated(&sh)?,
         ["test", "install"] => dist::check(&sh)?,
         ["test", "portability"] => portability::check(&sh)?,
         ["fuzz", seconds, ref targets @ ..] => fuzz::run(&sh, seconds, targets)?,

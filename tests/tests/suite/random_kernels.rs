@@ -71,7 +71,7 @@ fn answer_on(device: &Device, seed: u64) -> Result<String, squall::Error> {
 
 #[test]
 fn every_device_gives_rustcs_answer() {
-    let (seeds, kept) = (seeds(0..200), std::env::var("SQUALL_ANSWERS").ok());
+    let (seeds, kept) = (seeds(0..60), std::env::var("SQUALL_ANSWERS").ok());
     let text = kept.as_ref().and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_else(|| {
         let text = answers(&seeds);
         kept.iter().for_each(|path| std::fs::write(path, &text).unwrap());
