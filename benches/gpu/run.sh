@@ -20,8 +20,7 @@ part_cuda() {
 part_sanitizer() {
     command -v compute-sanitizer > /dev/null && has_device cuda || return 127
     for tool in memcheck synccheck racecheck; do
-        # One case lacks a barrier on purpose, for the checker to find.
-        SQUALL_CUDA=1 SQUALL_SEPARATE_ARRAYS=1 compute-sanitizer --tool "$tool" --error-exitcode 1 ./suite --quiet ::cuda --skip missing_barrier || return 1
+        SQUALL_CUDA=1 SQUALL_SEPARATE_ARRAYS=1 compute-sanitizer --tool "$tool" --error-exitcode 1 ./suite --quiet ::cuda || return 1
     done
 }
 

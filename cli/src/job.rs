@@ -26,6 +26,9 @@ pub struct Job {
     /// Launch every parallel loop by itself
     #[arg(long)]
     no_fusion: bool,
+    /// Fuse and reassociate no float operations, so that `+ - * /` and `sqrt` round as in rustc's build
+    #[arg(long)]
+    exact: bool,
     /// The threads of a GPU's workgroup, for `parallel` loops
     #[arg(long, value_name = "N", value_parser = workgroup_size)]
     workgroup_size: Option<u32>,
@@ -117,6 +120,7 @@ impl Job {
     pub fn options(&self) -> PlanOptions {
         let mut options = PlanOptions::default();
         options.fusion = !self.no_fusion;
+        options.exact = self.exact;
         options.workgroup_size = self.workgroup_size;
         options.workspace.maximum = self.memory_limit;
         options

@@ -3,7 +3,7 @@
 use crate::job::{Job, Tolerances, pair, split_part};
 use crate::{Error, cache, devices, interrupt, note, outputs, watch};
 use serde_json::{Value, json};
-use squall::{ExecutionPlan, Profile};
+use squall::{ExecutionPlan, Note, Profile};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -33,6 +33,9 @@ pub struct Options {
     /// Show each task's times, bytes and launches in the last execution
     #[arg(long)]
     profile: bool,
+    /// Show, line by line, which checks were proved and which were made as it ran
+    #[arg(long)]
+    explain: bool,
     /// Save the last execution's steps as a trace that Perfetto opens
     #[arg(long, value_name = "PATH")]
     trace: Option<PathBuf>,
@@ -86,10 +89,13 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     if options.json {
         let described: Value = results.iter().map(|(name, tensor)| (*name, outputs::describe(tensor))).collect();
         let tasks = options.profile.then(|| profile.to_json().parse::<Value>().ok());
+        let explained = |note: &Note| json!({"file": note.file, "line": note.line, "message": note.message});
+        let verdicts = options.explain.then(|| plan.explain().iter().map(explained).collect::<Value>());
         let report = json!({
             "device": name, "choice": plan.explain_choice(), "outputs": described, "printed": printed, "mismatches": mismatches,
             "compile_ms": compile, "upload_ms": upload, "kernel_ms": kernel, "download_ms": download,
             "launches": profile.launches, "readbacks": profile.readbacks, "emulated": profile.emulated, "profile": tasks,
+            "explain": verdicts,
         });
         writeln!(out, "{report:#}")?;
     } else {
@@ -99,6 +105,11 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
             "{name}: compile {compile:.2} ms, upload {upload:.3} ms, kernel {kernel:.3} ms, download {download:.3} ms"
         ));
         devices::caveats(plan.device(), profile.emulated).iter().for_each(note);
+        if options.explain {
+            for Note { file, line, message, .. } in plan.explain() {
+                writeln!(out, "{file}:{line}: {message}")?;
+            }
+        }
         if options.profile {
             plan.explain_choice().iter().for_each(|reason| note(format!("auto: {reason}.")));
             note(&profile);

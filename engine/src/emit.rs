@@ -2,10 +2,11 @@
 
 use crate::error::{Diagnostic, Error};
 use crate::kernel::Kernel;
-use squall_compiler::Span;
 use squall_compiler::back::{Refusal, cpu, ptx, wgsl};
 use squall_compiler::ir::Function;
+use squall_compiler::target::Target::{Cpu, Gpu};
 use squall_compiler::target::{CpuTarget, GpuTarget};
+use squall_compiler::{Span, guards, passes};
 
 /// A kind of generated code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,19 +33,25 @@ pub struct Listing {
 }
 
 impl Kernel {
-    /// The code of every launch. It has all the bounds checks; a run leaves out those that its arguments satisfy.
+    /// The code of every launch, for arguments of any size. A run leaves out the bounds checks that its own satisfy, and
+    /// computes more in 32 bits. The guards against races are those of a launch whose lengths and integers are 1,024.
     pub fn emit(&self, target: Target) -> Result<String, Error> {
         self.listing(target).map(|listing| listing.text)
     }
 
     /// As [`emit`](Self::emit), with a map of the lines.
     pub fn listing(&self, target: Target) -> Result<Listing, Error> {
-        let kernels = self.optimised()?;
+        let program = self.program()?;
+        let optimised = self.optimised()?;
+        let kernels =
+            |device| Vec::from_iter(optimised.iter().map(|kernel| guards::example(kernel, device, &program.sites)));
         let listing = match target {
-            Target::Wgsl => wgsl::module(kernels, &GpuTarget::BROWSER).map(|module| module.listing),
-            Target::Ptx => ptx::module(kernels, &GpuTarget::CUDA).map(|module| module.listing),
-            Target::Wasm => wasm_text(kernels),
-            Target::Ir => Ok(ir_text(&self.program()?.host, kernels)),
+            Target::Wgsl => {
+                wgsl::module(&kernels(Gpu(GpuTarget::BROWSER)), &GpuTarget::BROWSER).map(|module| module.listing)
+            }
+            Target::Ptx => ptx::module(&kernels(Gpu(GpuTarget::CUDA)), &GpuTarget::CUDA).map(|module| module.listing),
+            Target::Wasm => wasm_text(&kernels(Cpu(CpuTarget::WASM))),
+            Target::Ir => Ok(ir_text(&program.host, &Vec::from_iter(optimised.iter().map(passes::general)))),
         };
         let squall_compiler::Listing { text, lines } = listing.map_err(|Refusal { message, span }| {
             let fault = squall_compiler::Diagnostic::fault(span, message);

@@ -1,12 +1,13 @@
-//! Remarks on slow lines.
+//! Remarks on lines: those that are slow, and what became of their checks.
 
 use crate::error::Error;
 use crate::kernel::Kernel;
 use squall_compiler::notes::{self, Slowness};
+use squall_compiler::verdicts::{Outcome, Verdict};
 use squall_compiler::{Source, Span};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// A line of a kernel file that costs more than it seems to.
+/// A remark on a line of a kernel file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Note {
@@ -14,7 +15,7 @@ pub struct Note {
     pub file: String,
     /// Counting from 1.
     pub line: usize,
-    /// What is slow, and why.
+    /// What there is to say.
     pub message: String,
 }
 
@@ -33,12 +34,38 @@ impl Note {
         };
         found.filter_map(place).collect::<BTreeSet<_>>().into_iter().map(note).collect()
     }
+
+    /// One for each line, subject and outcome, in the order of the text. Of the copies of one check, the dearest counts.
+    pub(crate) fn of_verdicts(verdicts: impl Iterator<Item = Verdict>, sources: &[Source]) -> Vec<Self> {
+        let mut dearest = BTreeMap::<(Span, String), Outcome>::new();
+        for Verdict { span, subject, outcome } in verdicts {
+            let known = dearest.entry((span, subject)).or_insert(Outcome::ProvedAlways);
+            *known = outcome.max(known.clone());
+        }
+        let lines: Vec<_> = sources.iter().map(Source::lines).collect();
+        let mut notes = BTreeSet::new();
+        for ((span, subject), outcome) in dearest {
+            let source = span.file as usize;
+            let line = lines.get(source).and_then(|lines| lines.of(span));
+            notes.extend(line.map(|line| (source, line, format!("{subject}: {}", outcome.text()))));
+        }
+        let note = |(source, line, message): (usize, usize, String)| Self {
+            file: sources[source].name.to_string(),
+            line,
+            message,
+        };
+        notes.into_iter().map(note).collect()
+    }
 }
 
 impl Kernel {
     /// Its gathers, and its uses of types that a browser emulates. [`ExecutionPlan::notes`](crate::ExecutionPlan::notes)
     /// has those that depend on the arguments.
     pub fn notes(&self) -> Result<Vec<Note>, Error> {
-        Ok(Note::gather(self.optimised()?.iter().flat_map(notes::of), std::slice::from_ref(&self.source)))
+        let program = self.program()?;
+        Ok(Note::gather(
+            self.optimised()?.iter().flat_map(|kernel| notes::of(kernel, &program.sites)),
+            std::slice::from_ref(&self.source),
+        ))
     }
 }

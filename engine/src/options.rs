@@ -14,6 +14,8 @@ use squall_compiler::Choices;
 pub struct PlanOptions {
     /// Whether neighbouring element-wise loops become one launch. It is on by default.
     pub fusion: bool,
+    /// Whether every kernel is compiled as `#[kernel(exact)]` is: no float operations are fused or reassociated.
+    pub exact: bool,
     /// The threads of a workgroup for `parallel` loops on a GPU: a power of two from 32 to 1024.
     pub workgroup_size: Option<u32>,
     /// How many rows of a grid one iteration does, where they share loads: from 1 to 16.
@@ -55,7 +57,14 @@ pub enum WhenFull {
 
 impl Default for PlanOptions {
     fn default() -> Self {
-        Self { fusion: true, workgroup_size: None, tile_rows: None, vectors: None, workspace: Workspace::default() }
+        Self {
+            fusion: true,
+            exact: false,
+            workgroup_size: None,
+            tile_rows: None,
+            vectors: None,
+            workspace: Workspace::default(),
+        }
     }
 }
 

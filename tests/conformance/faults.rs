@@ -107,49 +107,6 @@ pub fn before_a_barrier(#[input(zeros(8))] a: &[u32], #[input(zeros(1))] out: &m
     }
 }
 
-/// The checker reports: the iteration i = 0 reads an element that the iteration i = 1 writes
-#[kernel]
-pub fn shift_in_place(#[input(arange(9))] a: &mut [u32]) {
-    for i in parallel(0..a.len() - 1) {
-        a[i] = a[i + 1];
-    }
-}
-
-/// The checker reports: a race on `counts`
-#[kernel]
-pub fn plain_histogram(#[input(zeros(2))] counts: &mut [u32]) {
-    for i in parallel(0..8) {
-        counts[i % 2] += 1;
-    }
-}
-
-/// The checker reports: a race on `tile`
-#[kernel]
-pub fn missing_barrier(#[input(zeros(8))] out: &mut [u32]) {
-    for _ in workgroups(0..1) {
-        let mut tile = [0; 8];
-        for t in lanes(0..8) {
-            tile[t] = t as u32;
-            out[t] = tile[7 - t];
-        }
-    }
-}
-
-/// The checker reports: overflows `usize`
-#[kernel]
-pub fn usize_overflow(#[input(zeros(4))] out: &mut [u32], #[input(1 << 31)] big: usize) {
-    for i in parallel(0..out.len()) {
-        out[i] = (i * big) as u32;
-    }
-}
-
-#[kernel]
-pub fn same_value_is_no_race(#[input(zeros(2))] flags: &mut [u8]) {
-    for i in parallel(0..100) {
-        flags[i % 2] = 7;
-    }
-}
-
 /// Fails with: index out of bounds
 #[kernel]
 pub fn before_a_branch_around_barriers(
@@ -168,6 +125,22 @@ pub fn before_a_branch_around_barriers(
                 sum += tile[127 - t];
             }
             out[g] = sum;
+        }
+    }
+}
+
+/// On a GPU the second loop is queued before the first has failed, and with a start of zero it would never end.
+/// Fails with: a start must be positive
+#[kernel]
+pub fn before_a_loop_that_would_not_end(#[input(arange(100))] starts: &[u32], #[input(zeros(64))] steps: &mut [u32]) {
+    for start in parallel(starts) {
+        assert!(*start > 0, "a start must be positive");
+    }
+    for i in parallel(0..steps.len()) {
+        let mut n = starts[i];
+        while n != 1 {
+            n = if n.is_multiple_of(2) { n / 2 } else { 3 * n + 1 };
+            steps[i] += 1;
         }
     }
 }

@@ -174,3 +174,17 @@ pub fn sine_with_cosine(#[input(zeros(22, 4))] out: &mut [[f64; 4]]) {
         out[i] = [double.sin(), double.cos(), sine as f64, cosine as f64];
     }
 }
+
+/// A fused or reassociated operation would change some of these bits.
+#[kernel(exact)]
+pub fn rustcs_roundings(
+    #[input(normal(300, 3))] x: &[[f32; 3]],
+    #[input(zeros(300, 4))] singles: &mut [[f32; 4]],
+    #[input(zeros(300))] doubles: &mut [f64],
+) {
+    for i in parallel(0..x.len()) {
+        let [a, b, c] = x[i];
+        singles[i] = [a * b + c, (a + 1000.0) - 1000.0, a / b, c.abs().sqrt()];
+        doubles[i] = (a as f64 / 3.0) * (b as f64 / 7.0) - c as f64;
+    }
+}

@@ -100,3 +100,38 @@ pub fn long_loop(#[input(70000)] n: u32, #[input(zeros(2))] out: &mut [u32]) {
         }
     }
 }
+
+fn repeats(x: &[u32], first: usize, factor: usize) -> u32 {
+    let mut table = [0; 64];
+    for k in 0..50 {
+        table[x[(first + k) % x.len()] as usize * factor % 64] += 1;
+    }
+    table[x[first] as usize * factor % 64]
+}
+
+#[kernel]
+pub fn local_arrays_take_turns(#[input(integers(0, 30, 99))] x: &[u32], #[input(zeros(8))] out: &mut [u32]) {
+    for i in parallel(0..out.len()) {
+        out[i] =
+            repeats(x, i, 1) + repeats(x, i, 2) * 3 + repeats(x, i, 3) * 9 + repeats(x, i, 4) * 27 + repeats(x, i, 32);
+    }
+}
+
+fn reverse(values: &mut [u32], start: usize) {
+    let mut tile = [0; 1536];
+    for t in lanes(0..1536) {
+        tile[t] = values[start + t] + t as u32;
+    }
+    for t in lanes(0..1536) {
+        values[start + t] = tile[1535 - t];
+    }
+}
+
+#[kernel]
+pub fn workgroup_arrays_take_turns(#[input(arange(3072))] values: &mut [u32]) {
+    for g in workgroups(0..2) {
+        reverse(values, g * 1536);
+        reverse(values, g * 1536);
+        reverse(values, g * 1536);
+    }
+}

@@ -16,11 +16,12 @@ pub fn cpu(sh: &Shell, names: &[&str]) -> Result<()> {
     Ok(compare.env("ISPC", tools::ispc(sh)?).run()?)
 }
 
-pub fn scaling(sh: &Shell) -> Result<()> {
+/// One of the scripts in `benches` that take the binary alone.
+pub fn script(sh: &Shell, name: &str) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --package squall-cli").run()?;
     let python = tools::python(sh)?;
     let target = tools::target_dir(sh);
-    Ok(cmd!(sh, "{python} -B benches/scaling.py {target}/release/squall").run()?)
+    Ok(cmd!(sh, "{python} -B benches/{name}.py {target}/release/squall").run()?)
 }
 
 pub fn wasm(sh: &Shell) -> Result<()> {

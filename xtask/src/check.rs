@@ -54,7 +54,7 @@ fn prepare(sh: &Shell) -> Result<()> {
 pub fn native(sh: &Shell) -> Result<()> {
     tools::vulkan(sh)?;
     let test = || anyhow::Ok(build::cargo(sh)?.args(["test", "--locked", "--workspace"]));
-    let random = "every_device_gives_rustcs_answer";
+    let random = "device_gives_rustcs_answer";
     test()?.args(["--", "--skip", random]).env("SQUALL_PTXAS", tools::ptxas(sh)?).run()?;
     // Each random kernel runs once, and lavapipe would spend most of the time making its machine code fast.
     let unoptimised = [("GALLIVM_PERF", "nopt"), ("LP_NATIVE_VECTOR_WIDTH", "128")];

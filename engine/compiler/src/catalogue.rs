@@ -2,10 +2,18 @@
 //! for a typical target.
 
 use crate::passes::Pass;
-use crate::{back, passes, split};
+use crate::{back, guards, passes, split};
 
 pub fn passes() -> impl Iterator<Item = &'static Pass> {
-    [split::PASSES, passes::PASSES, back::cpu::PASSES, back::gpu::PASSES, back::wgsl::PASSES, back::ptx::PASSES]
-        .into_iter()
-        .flatten()
+    [
+        split::PASSES,
+        passes::PASSES,
+        guards::PASSES,
+        back::cpu::PASSES,
+        back::gpu::PASSES,
+        back::wgsl::PASSES,
+        back::ptx::PASSES,
+    ]
+    .into_iter()
+    .flatten()
 }

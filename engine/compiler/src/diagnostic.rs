@@ -29,8 +29,7 @@ pub enum Code {
     Uninitialised = 18,
     Aliasing = 19,
     Duplicate = 20,
-    UsizeWidth = 101,
-    LikelyRace = 102,
+    Race = 102,
 }
 
 impl Code {

@@ -1,7 +1,7 @@
 //! Squall's compiler: source text in, code out. It does no I/O, so it also runs in a browser.
 //!
 //! `front` turns source into `ir`; `split` parts that into a host program and kernels; `passes` improve the kernels;
-//! `back` schedules, legalises and prints them for each target. All of them ask `analysis` what is true of the IR.
+//! `guards` make those safe whose iterations may meet; `back` schedules, legalises and prints them for each target. All of them ask `analysis` what is true of the IR.
 //!
 //! This crate is an internal part of `squall`, with no stable interface of its own.
 
@@ -10,6 +10,7 @@ pub mod back;
 pub mod catalogue;
 mod diagnostic;
 mod front;
+pub mod guards;
 pub mod input;
 pub mod ir;
 mod layout;
@@ -23,6 +24,7 @@ mod source;
 mod split;
 pub mod status;
 pub mod target;
+pub mod verdicts;
 
 pub use diagnostic::{Code, Diagnostic, Edit, nearest};
 pub use front::glossary;

@@ -1,9 +1,10 @@
 //! Remarks on the lines of a kernel that cost more than they seem to.
 
+use crate::analysis::Prover;
 use crate::back::cpu;
 use crate::ir::{Calc, Op, Type};
-use crate::target::CpuTarget;
-use crate::{Kernel, Sites, Span};
+use crate::target::{CpuTarget, Target};
+use crate::{Kernel, Sites, Span, guards, passes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slowness {
@@ -28,11 +29,14 @@ impl Slowness {
     }
 }
 
-/// The notes on an optimised kernel that hold for any arguments.
-pub fn of(kernel: &Kernel) -> Vec<(Span, Slowness)> {
+/// The notes on an optimised kernel, for arguments of an everyday size.
+pub fn of(kernel: &Kernel, sites: &Sites) -> Vec<(Span, Slowness)> {
     if kernel.rank() == 0 {
         return Vec::new();
     }
+    let kernel = guards::guarded_example(kernel, Target::Cpu(CpuTarget::WIDEST), sites);
+    let arguments = vec![guards::EXAMPLE_ARGUMENT; kernel.function.body.params.len()];
+    let kernel = &passes::specialise(&kernel, &Prover::all_proofs(&kernel.function, &arguments).without_checks());
     let accesses = cpu::compile(kernel, CpuTarget::WIDEST).code.scattered_accesses();
     let mut notes: Vec<_> = accesses.into_iter().map(|span| (span, Slowness::Gather)).collect();
     kernel.grid().body.walk(&mut |inst| {

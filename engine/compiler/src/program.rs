@@ -1,7 +1,7 @@
 //! What is compiled, and what comes out: a host program and its kernels.
 
 use crate::input::Input;
-use crate::ir::{Function, Grid, Op};
+use crate::ir::{Function, Grid, Op, Rounding};
 use crate::{Diagnostic, Layout, Sites, Source, Span, front, limits, split};
 use std::sync::Arc;
 
@@ -131,6 +131,14 @@ impl From<Function> for Kernel {
 impl Kernel {
     pub fn grid(&self) -> Grid<'_> {
         self.function.grid()
+    }
+
+    pub fn set_rounding(&mut self, rounding: Rounding) {
+        self.function.body.walk_mut(&mut |inst| {
+            if let Op::Parallel(_, origin) = &mut inst.op {
+                Arc::make_mut(origin).rounding = rounding;
+            }
+        });
     }
 
     pub fn rank(&self) -> usize {

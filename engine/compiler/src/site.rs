@@ -1,13 +1,16 @@
 //! Messages with holes for run-time values: what a failed check or a `println!` says.
 
-use crate::Span;
+use crate::guards::RacingAccess;
 use crate::ir::{Check, Op, Type};
+use crate::{Diagnostic, Span};
 use std::fmt::{Binary, Debug, Display, LowerExp, LowerHex, Octal};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Site {
     pub span: Span,
     pub parts: Vec<Part>,
+    /// For the check of a race, whose one value is the element's flags.
+    pub race: Option<RacingAccess>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,8 +64,31 @@ impl Site {
         matches!(self.parts.first(), Some(Part::Text(text)) if Self::OUT_OF_BOUNDS.split('{').next() == Some(text))
     }
 
+    /// What a check makes sure of.
+    pub(crate) fn subject(&self) -> &'static str {
+        let opening = if let Some(Part::Text(text)) = self.parts.first() { text } else { "" };
+        let starts_with = |starts: &[&str]| starts.iter().any(|start| opening.starts_with(start));
+        if self.is_bounds_check() || starts_with(&["range end index", "slice index starts"]) {
+            "within bounds"
+        } else if starts_with(&["attempt to divide"]) {
+            "a division that is defined"
+        } else if starts_with(&["a parallel loop of", "the range "]) {
+            "a loop that is short enough"
+        } else {
+            "an assertion"
+        }
+    }
+
     pub fn types(&self) -> impl Iterator<Item = Type> {
         self.parts.iter().filter_map(|part| if let Part::Value(ty, _) = part { Some(*ty) } else { None })
+    }
+
+    /// What a check reports that has failed with these values.
+    pub fn fault(&self, values: &[u64]) -> Diagnostic {
+        match &self.race {
+            Some(access) => access.fault(values[0] as u32),
+            None => Diagnostic::fault(self.span, self.text(values)),
+        }
     }
 
     pub fn text(&self, values: &[u64]) -> String {

@@ -38,7 +38,7 @@ impl Lines {
 }
 
 /// A range of bytes in one of a compilation's files. Generated code has the empty default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Span {
     pub file: u32,
     pub start: u32,

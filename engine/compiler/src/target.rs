@@ -19,7 +19,7 @@ impl Target {
         !matches!(self, Self::Interpreter)
     }
 
-    /// Whether it watches each operation, and so can report races, the overflow of `usize` and the first NaN.
+    /// Whether it watches each operation, and so can name the iterations of a race, and the first NaN.
     pub fn watches_operations(&self) -> bool {
         matches!(self, Self::Interpreter)
     }

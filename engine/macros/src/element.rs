@@ -15,9 +15,8 @@ pub fn expand(item: &syn::ItemStruct) -> TokenStream {
                 ::squall::internal::Layout::fields([#(<#types as ::squall::Element>::layout()),*])
             }
 
-            fn store(&self, layout: &::squall::internal::Layout, bytes: &mut [u8]) -> Option<()> {
-                #(::squall::internal::store_part(&self.#members, layout, #positions, bytes)?;)*
-                Some(())
+            fn store(&self, layout: &::squall::internal::Layout, bytes: &mut [u8]) {
+                #(::squall::internal::store_part(&self.#members, layout, #positions, bytes);)*
             }
 
             fn load(layout: &::squall::internal::Layout, bytes: &[u8]) -> Self {

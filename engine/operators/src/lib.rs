@@ -24,3 +24,7 @@ macro_rules! families {
 families!(elementwise reductions dense sparse windows convolution pooling normalisation images compression shapes);
 
 use squall_prelude::*;
+
+/// Those that are compiled as `#[kernel(exact)]` is, since a fused operation would move a number across an edge.
+#[doc(hidden)]
+pub const EXACT: [&str; 1] = ["histogram"];

@@ -4,7 +4,6 @@ use super::DeviceInfo;
 use crate::error::Error;
 use crate::monitor::Monitor;
 use squall_compiler::back::Refusal;
-use squall_compiler::ir::Strictness;
 use squall_compiler::target::Target;
 use squall_compiler::{Diagnostic, Kernel, Program};
 use std::any::Any;
@@ -106,7 +105,9 @@ pub struct Launch<'l> {
     pub monitor: &'l Monitor,
     /// Counts the launches of an execution.
     pub number: u32,
-    pub strictness: Strictness,
+    pub stops_at_nan: bool,
+    /// For a CPU: into how many parts to deal the grid, as `Op::Part` has them.
+    pub parts: Option<u32>,
 }
 
 pub struct Read<'r> {
@@ -119,6 +120,11 @@ pub struct Read<'r> {
 #[derive(Debug)]
 pub enum Failure {
     Fault(Box<Diagnostic>),
+    /// A check has failed. Its values are in words, as the status buffer would have them.
+    Check {
+        site: u32,
+        words: Vec<u32>,
+    },
     Device(String),
     NoMemory {
         bytes: u64,

@@ -8,19 +8,10 @@ pub const STEPS_BETWEEN_PAUSES: u64 = 1 << 20;
 
 /// The fault that an interpreter has stopped for.
 pub fn fault_of(event: &Event, function: &Function, interpreter: &Interpreter, sites: &Sites) -> Diagnostic {
-    let (Event::FailedCheck(inst) | Event::Overflow(inst) | Event::NotANumber(inst)) = event else {
-        unreachable!("{event:?} is no fault")
-    };
+    let (Event::FailedCheck(inst) | Event::NotANumber(inst)) = event else { unreachable!("{event:?} is no fault") };
     let Op::Calc(calc) = inst.op else {
         return Diagnostic::fault(inst.span, sites.describe(&inst.op, &interpreter.get_all(&inst.args[1..])));
     };
     let operands: Vec<_> = inst.args.iter().map(|arg| function.ty(*arg).show(interpreter.get(*arg))).collect();
-    let operation = format!("{}({})", calc.name(), operands.join(", "));
-    match event {
-        Event::Overflow(_) => {
-            Diagnostic::fault(inst.span, format!("{operation} overflows `usize`, which has 32 bits in a kernel"))
-                .help("add before you subtract, or compute with `i32` or `u64`")
-        }
-        _ => Diagnostic::fault(inst.span, format!("{operation} is NaN")),
-    }
+    Diagnostic::fault(inst.span, format!("{}({}) is NaN", calc.name(), operands.join(", ")))
 }

@@ -111,6 +111,18 @@ impl Store {
         self.regions[buffer as usize].as_ref()
     }
 
+    /// The number that the next buffer to be added will have.
+    pub fn buffer_count(&self) -> u32 {
+        self.states.len() as u32
+    }
+
+    /// Adds an empty buffer that is no part of the program.
+    pub fn add_scratch(&mut self) {
+        self.regions.push(None);
+        self.states.push(BufferState::default());
+        self.names.push(None);
+    }
+
     pub fn bytes(&self, buffer: u32) -> u64 {
         self.state(buffer).bytes
     }
@@ -194,6 +206,11 @@ impl Store {
         self.session.write(status, 0, &vec![0; bytes as usize])
     }
 
+    /// Overwrites the start of the status buffer.
+    pub fn write_status(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        self.regions[Buffer::STATUS as usize].iter().try_for_each(|status| self.session.write(status, 0, bytes))
+    }
+
     pub fn begin_execution(&mut self, start: web_time::Instant) {
         self.recorder.start = start;
         self.states.iter_mut().for_each(|state| state.is_changed = false);
@@ -224,6 +241,11 @@ impl Store {
     /// The most bytes that one launch can have on the device.
     fn budget(&self) -> u64 {
         if self.workspace.when_full == WhenFull::Evict { self.maximum } else { u64::MAX }
+    }
+
+    /// Whether a launch's arrays must fit a limit together, as well as one by one.
+    pub fn has_limit(&self) -> bool {
+        self.maximum < u64::MAX
     }
 
     /// The most bytes that one launch can have there of one buffer.

@@ -38,7 +38,8 @@ impl Store {
     /// What is wrong with needs that do not fit: the largest array, and the limit.
     pub fn explain_misfit(&self, needs: &[Need]) -> String {
         let Some(largest) = needs.iter().max_by_key(|need| self.region_size(need)) else { return String::new() };
-        let name = self.names[largest.buffer as usize].as_deref().unwrap_or("a constant");
+        let name =
+            self.names[largest.buffer as usize].as_ref().map_or("scratch memory".into(), |name| format!("`{name}`"));
         let binding_limit = self.arena.traits.largest;
         let limit = if self.region_size(largest) > binding_limit {
             format!("over the device's limit of {binding_limit} for one binding")
@@ -48,7 +49,7 @@ impl Store {
             let total: u64 = needs.iter().map(|need| self.region_size(need)).sum();
             format!("and {total} in all, over the plan's memory limit of {}", self.maximum)
         };
-        format!("`{name}` needs {} bytes on the device at once, {limit}", largest.bytes())
+        format!("{name} needs {} bytes on the device at once, {limit}", largest.bytes())
     }
 
     /// Puts what is needed on the device. Gives `false` if that does not fit, which the device may only now have shown.

@@ -157,6 +157,7 @@ impl ExecutionPlan {
         match failure {
             Failure::Fault(fault) => Error::Fault(Diagnostic::new(&fault, &self.graph.sources)),
             Failure::Device(message) | Failure::NoMemory { cause: message, .. } => Error::Device(message),
+            Failure::Check { .. } => unreachable!("a launch gives its failed check a message"),
             Failure::Other(error) => error,
             Failure::CutShort => Error::Device(
                 "this driver ends a thread's loops after its limit of 65,535 iterations in all, so the results would be \

@@ -12,8 +12,28 @@ pub fn fingerprint(graph: &TaskGraph, data: &[Held], devices: &[Device], options
     let sizes: Vec<_> = data.iter().map(|held| (size(held).checked_ilog2(), held.param.once, held.role)).collect();
     let hardware: Vec<_> = devices.iter().map(|device| &device.info().description).collect();
     let texts: Vec<_> = graph.sources.iter().map(|source| &source.text).collect();
-    let all = format!("{:?}", (env!("CARGO_PKG_VERSION"), hardware, texts, &graph.tasks, sizes, options));
+    let mut all =
+        format!("{:?}", (env!("CARGO_PKG_VERSION"), hardware, texts, &graph.tasks, sizes, FirstOptions(options)));
+    if options.exact {
+        all += " exact";
+    }
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(all.as_bytes()))
+}
+
+/// The options as format 1 writes them. One that came later is added only where it is set, so that keys stay the same.
+struct FirstOptions(PlanOptions);
+
+impl std::fmt::Debug for FirstOptions {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let PlanOptions { fusion, exact: _, workgroup_size, tile_rows, vectors, workspace } = &self.0;
+        f.debug_struct("PlanOptions")
+            .field("fusion", fusion)
+            .field("workgroup_size", workgroup_size)
+            .field("tile_rows", tile_rows)
+            .field("vectors", vectors)
+            .field("workspace", workspace)
+            .finish()
+    }
 }
 
 /// An integer that is passed by value is likely to be a size itself.

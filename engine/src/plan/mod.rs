@@ -144,7 +144,7 @@ impl ExecutionPlan {
             // What cannot be fetched stays marked as lost, and using it says so.
             self.gather().await.ok();
             let mut moved = Self::assemble(&self.graph, self.data.clone(), device, self.options, self.monitor.clone())?;
-            if self.stages.iter().any(|stage| stage.executor.strictness.nan) {
+            if self.stages.iter().any(|stage| stage.executor.stops_at_nan) {
                 moved.stop_at_nan()?;
             }
             moved.compiling += self.take_profile().compile;
@@ -208,7 +208,7 @@ impl ExecutionPlan {
         if self.stages.iter().any(|stage| !stage.executor.target.watches_operations()) {
             return Err(Error::Device("only the `reference` device can stop at a NaN".into()));
         }
-        self.stages.iter_mut().for_each(|stage| stage.executor.strictness.nan = true);
+        self.stages.iter_mut().for_each(|stage| stage.executor.stops_at_nan = true);
         Ok(())
     }
 
@@ -226,6 +226,12 @@ impl ExecutionPlan {
     /// The bounds checks that the last execution's arguments did not settle.
     pub fn notes(&self) -> Vec<Note> {
         Note::gather(self.stages.iter().flat_map(|stage| stage.executor.checks_left()), &self.graph.sources)
+    }
+
+    /// Line by line, what was proved for the last execution's arguments and what was checked as it ran: bounds, races and
+    /// widths, and how each reduction was done. `reference` proves nothing, and has nothing to say.
+    pub fn explain(&self) -> Vec<Note> {
+        Note::of_verdicts(self.stages.iter().flat_map(|stage| stage.executor.verdicts()), &self.graph.sources)
     }
 
     /// What the compiler warns of.

@@ -129,7 +129,7 @@ impl Executor {
 
     async fn launch_fused(&mut self, parts: &[u32], args: &[u64]) -> Result<(), Failure> {
         if let Some(fused) = self.fused_launcher(parts)
-            && let Attempt::Launched = self.try_launch(fused, args).await?
+            && let Attempt::Launched = self.try_launch(fused, args, None).await?
         {
             self.store.recorder.note_fusion(parts.len());
             return Ok(());

@@ -31,7 +31,8 @@ impl Executor {
         let program = self.program.clone();
         let mut fetched = Vec::new();
         let host = &program.host;
-        let mut interpreter = Interpreter::new(host, &[], self.strictness);
+        let mut interpreter = Interpreter::new(host, &[]);
+        interpreter.stops_at_nan = self.stops_at_nan;
         for (memory, info) in host.memories() {
             if let Space::Argument(position) = info.space {
                 let value = self.params[position as usize].value.as_deref().unwrap_or_default();
@@ -75,11 +76,11 @@ impl Executor {
     }
 
     async fn allocate(&mut self, buffer: u32, length: u64, size: u32, inst: &Inst) -> Result<(), Failure> {
-        let bytes = length * u64::from(size);
+        let bytes = length.saturating_mul(size.into());
         let Buffer::Temporary { grain } = self.program.buffers[buffer as usize] else {
             unreachable!("only a `vec!` allocates")
         };
-        if bytes / u64::from(grain) > limits::ARRAY_SCALARS {
+        if length.max(bytes / u64::from(grain)) > limits::ARRAY_SCALARS {
             let message = format!(
                 "cannot make a `Vec` of {length} elements: an array holds at most {} numbers",
                 limits::ARRAY_SCALARS

@@ -1,6 +1,7 @@
 //! One launch: its buffers onto the device, its code, and the dispatch.
 
 use super::Executor;
+use super::status::explained;
 use crate::devices::backend::{Failure, Launch};
 use crate::memory::Need;
 use crate::profile::Phase;
@@ -21,7 +22,11 @@ pub enum Attempt {
 impl Executor {
     /// `index` is the launcher's, here and below.
     pub(super) async fn launch(&mut self, index: usize, args: &[u64]) -> Result<(), Failure> {
-        match self.try_launch(index, args).await? {
+        let attempt = match self.launchers[index].guarding {
+            Some(_) => Box::pin(self.launch_guarded(index, args)).await?,
+            None => self.try_launch(index, args, None).await?,
+        };
+        match attempt {
             Attempt::Launched => Ok(()),
             Attempt::TooLarge(reason) => Err(self.too_large(index, reason)),
         }
@@ -33,7 +38,13 @@ impl Executor {
         Diagnostic::fault(self.launchers[index].kernel.grid().span(), reason).help(help).into()
     }
 
-    pub(super) async fn try_launch(&mut self, index: usize, args: &[u64]) -> Result<Attempt, Failure> {
+    /// `parts` are as for a [`Launch`].
+    pub(super) async fn try_launch(
+        &mut self,
+        index: usize,
+        args: &[u64],
+        parts: Option<u32>,
+    ) -> Result<Attempt, Failure> {
         let launcher = &mut self.launchers[index];
         self.store.recorder.enter(&launcher.origins);
         if self.is_dry_run {
@@ -50,17 +61,17 @@ impl Executor {
             needs.push(need);
         }
         if self.store.load(&needs).await? {
-            self.dispatch(index, args).await?;
+            self.dispatch(index, args, parts).await?;
             Ok(Attempt::Launched)
         } else if self.target.streams_launches() {
-            Box::pin(self.stream(index, args)).await
+            Box::pin(self.stream(index, args, parts)).await
         } else {
             Ok(Attempt::TooLarge(self.store.explain_misfit(&needs)))
         }
     }
 
     /// The buffers are on the device.
-    pub(super) async fn dispatch(&mut self, index: usize, args: &[u64]) -> Result<(), Failure> {
+    pub(super) async fn dispatch(&mut self, index: usize, args: &[u64], parts: Option<u32>) -> Result<(), Failure> {
         let launcher = &mut self.launchers[index];
         let store = &mut self.store;
         self.monitor.count_launch()?;
@@ -76,15 +87,17 @@ impl Executor {
         }
         let number = store.recorder.note_launch(code.emulates, store.bytes_in_use());
         let start = store.recorder.is_detailed().then(|| store.recorder.now());
-        store.session.launch(&Launch {
+        let launched = store.session.launch(&Launch {
             code,
             extents: &args[..launcher.kernel.rank()],
             args,
             buffers: &store.regions,
             number: number as u32,
-            strictness: self.strictness,
+            stops_at_nan: self.stops_at_nan,
             monitor: &self.monitor,
-        })?;
+            parts,
+        });
+        launched.map_err(|failure| explained(&self.sites, failure))?;
         if let Some(start) = start {
             store.session.finish().await?;
             store.recorder.record(Phase::Kernel, start, 0);

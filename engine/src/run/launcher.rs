@@ -1,12 +1,13 @@
 //! One kernel on one device. A launch runs a variant of it that has every check which its arguments do not settle.
 
+use super::guarding::Guarding;
 use super::streaming::Piecewise;
 use super::variants::{Decision, Facts, Selection, VariantCache};
 use crate::devices::backend::{Code, Failure};
 use crate::memory::Store;
 use crate::profile::Phase;
 use squall_compiler::Kernel;
-use squall_compiler::analysis::{CheckSet, Footprint, Prover};
+use squall_compiler::analysis::{Footprint, Proofs, Prover};
 use squall_compiler::back::gpu::has_thread_for_each;
 use squall_compiler::ir::{Op, Origin};
 use squall_compiler::target::Target;
@@ -18,6 +19,8 @@ pub struct Launcher {
     pub origins: Vec<Origin>,
     /// How it runs in pieces, once it has had to.
     pub piecewise: Option<Piecewise>,
+    /// For a kernel of the program whose iterations may meet. It then never runs as it is.
+    pub guarding: Option<Guarding>,
     pub prover: Prover,
     target: Target,
     variants: VariantCache,
@@ -29,16 +32,28 @@ pub struct Launcher {
 /// The shape of such a reduction's tree may depend on the variant, and its result must repeat bit for bit.
 fn reduces_floats(kernel: &Kernel) -> bool {
     let function = &kernel.function;
-    function.body.any(&|inst| matches!(inst.op, Op::Reduce(..)) && function.ty(inst.args[1]).is_float())
+    function
+        .body
+        .any(&|inst| matches!(inst.op, Op::Reduce(..) | Op::Update(..)) && function.ty(inst.args[1]).is_float())
 }
 
 impl Launcher {
+    pub fn of_program(kernel: Kernel, target: Target) -> Self {
+        let guarding = if target.optimises() { Guarding::of(&kernel, target) } else { None };
+        let origins = vec![kernel.grid().origin.clone()];
+        let mut launcher = Self::new(kernel, origins, target);
+        launcher.footprint.can_fuse &= guarding.is_none();
+        Self { guarding, ..launcher }
+    }
+
+    /// For a kernel that is safe to run as it is.
     pub fn new(kernel: Kernel, origins: Vec<Origin>, target: Target) -> Self {
         Self {
             footprint: Footprint::of(&kernel),
-            prover: Prover::new(&kernel),
+            prover: Prover::new(&kernel.function),
             variants: VariantCache::new(reduces_floats(&kernel)),
             piecewise: None,
+            guarding: None,
             last_selection: None,
             last_args: Vec::new(),
             kernel,
@@ -67,15 +82,24 @@ impl Launcher {
     fn facts_of(&mut self, args: &[u64]) -> Facts {
         let extents = &args[..self.kernel.rank()];
         Facts {
-            proved: if self.target.optimises() { self.prover.prove(&self.kernel, args) } else { CheckSet::default() },
+            proved: if self.target.optimises() {
+                self.prover.prove(&self.kernel.function, args)
+            } else {
+                Proofs::default()
+            },
             thread_for_each: self.target.has_workgroups() && has_thread_for_each(&self.kernel, extents),
         }
+    }
+
+    /// What the last launch has made use of, beyond what always holds.
+    pub fn last_proofs(&self) -> Option<&Proofs> {
+        self.variants.assumed_by(self.last_selection?).map(|assumed| &assumed.proved)
     }
 
     /// What the last launch ran, on a target that leaves out checks.
     pub fn last_variant(&self) -> Option<Kernel> {
         let assumed = self.variants.assumed_by(self.last_selection?)?;
-        self.target.optimises().then(|| assumed.specialise(&self.kernel))
+        self.target.optimises().then(|| assumed.specialise(&self.kernel, &self.prover.always))
     }
 
     /// Undoes [`finish_compiling`](Self::finish_compiling), for launches that are to get variants of their own.
@@ -97,7 +121,11 @@ impl Launcher {
         // The launches before are not part of the compiler's time, and none may be running code that is released.
         store.session.finish().await?;
         let start = store.recorder.now();
-        let kernel = if self.target.optimises() { assumed.specialise(&self.kernel) } else { self.kernel.clone() };
+        let kernel = if self.target.optimises() {
+            assumed.specialise(&self.kernel, &self.prover.always)
+        } else {
+            self.kernel.clone()
+        };
         let code = store.session.compile(&kernel).await?;
         let selection = self.variants.insert(assumed, code, facts);
         if let Some(evicted) = self.variants.evict() {

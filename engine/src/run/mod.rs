@@ -1,15 +1,18 @@
 //! Runs one compiled program on one device.
 //!
 //! `host` interprets the program's host control flow. Its launches wait in `fusion` for others to fuse with, and then
-//! `launch` makes them, whole or through `streaming`. A kernel's `launcher` picks the code among its `variants`.
+//! `launch` makes them, whole or through `streaming`. One whose iterations may meet goes through `guarding` first. A
+//! kernel's `launcher` picks the code among its `variants`.
 
 mod fusion;
+mod guarding;
 mod host;
 mod launch;
 mod launcher;
 mod status;
 mod streaming;
 mod variants;
+mod verdicts;
 
 use crate::devices::Device;
 use crate::devices::backend::Failure;
@@ -22,20 +25,21 @@ use crate::tensor::Bytes;
 use fusion::FusionQueue;
 use launcher::Launcher;
 use smallvec::SmallVec;
-use squall_compiler::ir::{Space, Strictness};
-use squall_compiler::notes::{self, Slowness};
+use squall_compiler::ir::{Rounding, Space};
 use squall_compiler::target::Target;
-use squall_compiler::{Buffer, Kernel, Param, Passing, Program, Span, passes};
+use squall_compiler::{Buffer, Kernel, Param, Passing, Program, Sites, Span, guards, passes};
 use std::sync::Arc;
 
 pub struct Executor {
     pub program: Arc<Program>,
     pub target: Target,
     pub store: Store,
-    pub strictness: Strictness,
+    pub stops_at_nan: bool,
     /// What the last execution printed.
     pub prints: Vec<Print>,
     monitor: Monitor,
+    /// The program's, and those of the checks that guards have added.
+    sites: Sites,
     /// For the program's kernels, and then for those made of them.
     launchers: Vec<Launcher>,
     queue: FusionQueue,
@@ -80,10 +84,17 @@ impl Executor {
         let target = device.backend.target();
         let session = device.backend.session(&program)?;
 
+        let mut sites = program.sites.clone();
         let new_launcher = |kernel: &Kernel| {
-            let kernel = if target.optimises() { passes::optimise(kernel, &program.buffers) } else { kernel.clone() };
-            let origin = kernel.grid().origin.clone();
-            Launcher::new(Kernel { choices: options.choices(), ..kernel }, vec![origin], target)
+            let mut kernel = Kernel { choices: options.choices(), ..kernel.clone() };
+            if options.exact {
+                kernel.set_rounding(Rounding::Exact);
+            }
+            if target.optimises() {
+                kernel =
+                    guards::do_without_wide_atomics(passes::optimise(&kernel, &program.buffers), target, &mut sites);
+            }
+            Launcher::of_program(kernel, target)
         };
         let launchers: Vec<_> = program.kernels.iter().map(new_launcher).collect();
 
@@ -105,7 +116,7 @@ impl Executor {
         let workspace = if target.streams_launches() { options.workspace } else { Workspace::default() };
         Ok(Self {
             store: Store::new(session, Recorder::new(&device.info().name), buffer_names(&program), workspace),
-            strictness: Strictness { usize_overflow: target.watches_operations(), nan: false },
+            stops_at_nan: false,
             queue: FusionQueue::new(&program, &launchers, &scratch, options.fusion && target.optimises()),
             lengths: vec![0; program.buffers.len()],
             prints: Vec::new(),
@@ -115,6 +126,7 @@ impl Executor {
             params,
             inputs,
             monitor,
+            sites,
             launchers,
             program,
         })
@@ -128,12 +140,6 @@ impl Executor {
     pub fn writes(&self, position: usize) -> bool {
         let Some(buffer) = self.buffer_of(position) else { return false };
         self.launchers.iter().filter_map(|launcher| launcher.footprint.of_buffer(buffer)).any(|usage| usage.writes)
-    }
-
-    /// The bounds checks that each kernel's last launch ran with.
-    pub fn checks_left(&self) -> impl Iterator<Item = (Span, Slowness)> {
-        let variants = self.launchers.iter().filter_map(Launcher::last_variant);
-        variants.flat_map(|variant| notes::checks_left(&variant, &self.program.sites))
     }
 
     /// Gives a parameter new contents: of so many bytes, unspecified unless they are given.
@@ -215,7 +221,7 @@ impl Executor {
             self.run_host().await.ok();
             self.flush().await?;
         }
-        for launcher in &mut self.launchers {
+        for launcher in self.launchers.iter_mut().filter(|launcher| launcher.guarding.is_none()) {
             launcher.finish_compiling(&mut self.store).await?;
         }
         Ok(())

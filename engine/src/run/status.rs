@@ -3,7 +3,7 @@
 use super::{Executor, Print};
 use crate::devices::backend::Failure;
 use crate::memory::BufferRead;
-use squall_compiler::{Diagnostic, Span, status};
+use squall_compiler::{Sites, Span, status};
 
 /// A print in the device's log.
 struct Record<'l> {
@@ -12,26 +12,41 @@ struct Record<'l> {
     print: Print,
 }
 
+/// Gives a failed check its message.
+pub fn explained(sites: &Sites, failure: Failure) -> Failure {
+    let Failure::Check { site, words } = failure else { return failure };
+    match sites.get(site) {
+        Some(site) => site.fault(&status::values(site, &words).0).into(),
+        None => Failure::Device("the device's report is corrupt".into()),
+    }
+}
+
 impl Executor {
     pub(super) fn reset_status(&mut self) -> Result<(), Failure> {
         let log_words = if self.program.prints() { status::LOG_WORDS } else { 0 };
         self.store.reset_status(4 * u64::from(status::LOG + log_words))
     }
 
-    /// Waits for the device, and fails if a launch has. `also` is read in the same round trip.
-    pub(super) async fn check_status(&mut self, also: Option<BufferRead<'_>>) -> Result<(), Failure> {
+    /// Waits for the device, and fails if a launch has. `also` is read in the same round trip. Gives the length of the log.
+    pub(super) async fn check_status(&mut self, also: Option<BufferRead<'_>>) -> Result<u32, Failure> {
         let mut words = [0_u32; status::LOG as usize];
         self.store.read(bytemuck::cast_slice_mut(&mut words), also).await?;
         match words[status::FAULT as usize] {
-            0 => Ok(()),
+            0 => Ok(words[status::LOG_LENGTH as usize]),
             status::LOOPS_CUT_SHORT => Err(Failure::CutShort),
             code => {
-                let corrupt = || Failure::Device("the device's report is corrupt".into());
-                let site = self.program.sites.get(code - 1).ok_or_else(corrupt)?;
-                let (values, _) = status::values(site, &words[status::FAULT_VALUES as usize..]);
-                Err(Diagnostic::fault(site.span, site.text(&values)).into())
+                let words = words[status::FAULT_VALUES as usize..].into();
+                Err(explained(&self.sites, Failure::Check { site: code - 1, words }))
             }
         }
+    }
+
+    /// Has later prints overwrite those past a length of the log.
+    pub(super) async fn rewind_prints(&mut self, length: u32) -> Result<(), Failure> {
+        self.check_status(None).await?;
+        let mut words = [0; 2];
+        words[status::LOG_LENGTH as usize] = length;
+        self.store.write_status(bytemuck::cast_slice(&words))
     }
 
     pub(super) async fn collect_prints(&mut self) -> Result<(), Failure> {
@@ -40,7 +55,8 @@ impl Executor {
         }
         let mut words = vec![0_u32; (status::LOG + status::LOG_WORDS) as usize];
         self.store.read(bytemuck::cast_slice_mut(&mut words), None).await?;
-        let mut log = &words[status::LOG as usize..];
+        let mut log =
+            &words[status::LOG as usize..][..words[status::LOG_LENGTH as usize].min(status::LOG_WORDS) as usize];
         let mut records = Vec::new();
         while let Some(site) = log.first().and_then(|code| self.program.sites.get(code.checked_sub(1)?)) {
             let (key, rest) = log[1..].split_at(status::KEY_WORDS as usize);

@@ -36,7 +36,7 @@ impl Piecewise {
 
 impl Executor {
     /// `whole` is the index of the launcher whose launch does not fit.
-    pub(super) async fn stream(&mut self, whole: usize, args: &[u64]) -> Result<Attempt, Failure> {
+    pub(super) async fn stream(&mut self, whole: usize, args: &[u64], parts: Option<u32>) -> Result<Attempt, Failure> {
         let piecewise = self.piecewise(whole);
         let total = if piecewise.has_axis { args[0] } else { 1 };
         let mut first = 0;
@@ -51,7 +51,7 @@ impl Executor {
             // If the device runs out, the store lowers its limit, and the next attempt takes a shorter piece.
             if self.store.load(&needs).await? {
                 let piece_args = piecewise.args(args, iterations, |buffer| self.store.window_start(buffer));
-                self.dispatch(piecewise.launcher, &piece_args).await?;
+                self.dispatch(piecewise.launcher, &piece_args, parts).await?;
                 self.store.recorder.note_piece();
                 first += count;
             }
@@ -90,7 +90,7 @@ impl Executor {
     fn windows(&mut self, piecewise: &Piecewise, whole_args: &[u64], iterations: Range<u64>) -> Vec<Need> {
         let Launcher { kernel, prover, footprint, .. } = &mut self.launchers[piecewise.launcher];
         // With windows that start at zero, the ranges count from the start of each array.
-        let touched = prover.touched(kernel, &piecewise.args(whole_args, iterations, |_| 0));
+        let touched = prover.touched(&kernel.function, &piecewise.args(whole_args, iterations, |_| 0));
         let small = self.store.largest_window() / SMALL_SHARE;
         let need = |buffer| {
             let size = self.store.bytes(buffer);

@@ -1,12 +1,12 @@
 //! The compiled variants of one kernel: which to run, when to compile another, and which to give up for it.
 //!
-//! A variant leaves out the checks that some launch's arguments settled, and so suits only launches that settle those
+//! A variant makes use of what some launch's arguments settled, and so suits only launches that settle that
 //! too. Each of the first few kinds of launch gets a variant of its own at once. After that a launch makes do with the
 //! best that suits it, and only a growing number of such launches earns one more compilation. So `n` launches compile
 //! at most about `log₂ n` times however they change, and a kind of launch that lasts gets its own variant in the end.
 
 use crate::devices::backend::Code;
-use squall_compiler::analysis::CheckSet;
+use squall_compiler::analysis::Proofs;
 use squall_compiler::{Kernel, passes};
 
 /// How many kinds of launch get their own variant without waiting.
@@ -21,8 +21,8 @@ const MOST_VARIANTS: usize = (EAGER_VARIANTS + GENERALISATIONS) as usize;
 /// What the arguments of a launch settle. By default, nothing.
 #[derive(Clone, Default)]
 pub struct Facts {
-    /// The checks that cannot fail.
-    pub proved: CheckSet,
+    /// Beyond what holds for any arguments.
+    pub proved: Proofs,
     /// Whether a GPU can start a thread for every iteration.
     pub thread_for_each: bool,
 }
@@ -38,8 +38,8 @@ impl Facts {
     }
 
     /// The kernel for launches of which these hold.
-    pub fn specialise(&self, kernel: &Kernel) -> Kernel {
-        let mut variant = passes::remove_checks(kernel, &self.proved);
+    pub fn specialise(&self, kernel: &Kernel, always: &Proofs) -> Kernel {
+        let mut variant = passes::specialise(kernel, &self.proved.union(always));
         variant.choices.thread_for_each = self.thread_for_each;
         variant
     }

@@ -9,7 +9,7 @@ use std::fmt;
 
 macro_rules! dtypes {
     ($($variant:ident $ty:ident $held:ident $bits:ident,)*) => {
-        /// The type of a tensor's numbers. A kernel's `usize` is `U32`.
+        /// The type of a tensor's numbers. A kernel's `usize` is `U64`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum DType {
@@ -92,7 +92,7 @@ impl DType {
     /// Of a scalar's layout.
     pub(crate) fn of(layout: &Layout) -> DType {
         match layout.structure {
-            Structure::Scalar(Type::Usize) => DType::U32,
+            Structure::Scalar(Type::Usize) => DType::U64,
             Structure::Scalar(ty) => Self::ALL.iter().copied().find(|dtype| dtype.held_as() == ty).unwrap_or(DType::U8),
             _ => DType::F16,
         }

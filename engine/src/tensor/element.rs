@@ -11,16 +11,15 @@ pub trait Element: Copy {
     #[doc(hidden)]
     fn layout() -> Layout;
     #[doc(hidden)]
-    /// `None` if a `usize` does not fit a kernel's 32 bits.
-    fn store(&self, layout: &Layout, bytes: &mut [u8]) -> Option<()>;
+    fn store(&self, layout: &Layout, bytes: &mut [u8]);
     #[doc(hidden)]
     fn load(layout: &Layout, bytes: &[u8]) -> Self;
 }
 
 #[allow(missing_docs)]
-pub fn store_part<T: Element>(value: &T, whole: &Layout, position: usize, bytes: &mut [u8]) -> Option<()> {
+pub fn store_part<T: Element>(value: &T, whole: &Layout, position: usize, bytes: &mut [u8]) {
     let (offset, layout) = whole.part(position);
-    value.store(layout, &mut bytes[offset as usize..])
+    value.store(layout, &mut bytes[offset as usize..]);
 }
 
 #[allow(missing_docs)]
@@ -36,9 +35,8 @@ macro_rules! scalars {
                 $layout(Type::$held)
             }
 
-            fn store(&self, _: &Layout, bytes: &mut [u8]) -> Option<()> {
-                let bits = $to_bits(*self) as u64;
-                Type::$held.write(bytes, 0, bits).filter(|()| Type::$held != Type::Usize || bits >> 32 == 0)
+            fn store(&self, _: &Layout, bytes: &mut [u8]) {
+                Type::$held.write(bytes, 0, $to_bits(*self) as u64);
             }
 
             fn load(_: &Layout, bytes: &[u8]) -> Self {
@@ -51,10 +49,9 @@ macro_rules! scalars {
     };
 }
 
-scalars!(u8 U8, i8 I8, u16 U16, i16 I16, u32 U32, i32 I32, u64 U64, i64 I64);
+scalars!(u8 U8, i8 I8, u16 U16, i16 I16, u32 U32, i32 I32, u64 U64, i64 I64, usize Usize);
 
 scalars! {
-    usize: Usize, Layout::scalar, std::convert::identity, |bits| bits as usize;
     bool: Bool, Layout::scalar, std::convert::identity, |bits| bits != 0;
     f32: F32, Layout::scalar, f32::to_bits, |bits| f32::from_bits(bits as u32);
     f64: F64, Layout::scalar, f64::to_bits, f64::from_bits;
@@ -66,8 +63,8 @@ impl<T: Element, const N: usize> Element for [T; N] {
         Layout::array(T::layout(), N as u32)
     }
 
-    fn store(&self, layout: &Layout, bytes: &mut [u8]) -> Option<()> {
-        self.iter().enumerate().try_for_each(|(position, item)| store_part(item, layout, position, bytes))
+    fn store(&self, layout: &Layout, bytes: &mut [u8]) {
+        self.iter().enumerate().for_each(|(position, item)| store_part(item, layout, position, bytes));
     }
 
     fn load(layout: &Layout, bytes: &[u8]) -> Self {
@@ -82,9 +79,8 @@ macro_rules! records {
                 Layout::fields([$($part::layout()),*])
             }
 
-            fn store(&self, layout: &Layout, bytes: &mut [u8]) -> Option<()> {
-                $(store_part(&self.$field, layout, $position, bytes)?;)*
-                Some(())
+            fn store(&self, layout: &Layout, bytes: &mut [u8]) {
+                $(store_part(&self.$field, layout, $position, bytes);)*
             }
 
             fn load(layout: &Layout, bytes: &[u8]) -> Self {

@@ -79,12 +79,8 @@ impl Tensor {
         let layout = T::layout();
         let mut tensor = Self::of_elements(&layout, &[items.len()])?;
         let slots = tensor.bytes_mut()?.chunks_exact_mut(layout.size.max(1) as usize);
-        items
-            .iter()
-            .zip(slots)
-            .try_for_each(|(item, bytes)| item.store(&layout, bytes))
-            .map(|()| tensor)
-            .ok_or_else(|| Error::Input("a `usize` is over a kernel's limit of 32 bits".into()))
+        items.iter().zip(slots).for_each(|(item, bytes)| item.store(&layout, bytes));
+        Ok(tensor)
     }
 
     /// One number, array or struct.

@@ -2,16 +2,20 @@
 //!
 //! Threads run one at a time, and a warp runs all the way to the next barrier before another starts. The order flips
 //! at each barrier, and odd blocks start backwards, so code that lacks a barrier reads stale data in one order or the
-//! other.
+//! other. Or else they take short turns at random, which shows a sequence of accesses that is not atomic.
 
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
 use std::ops::Range;
 
 use crate::error::{Fault, Limit};
 use crate::memory::{JUNK_BYTE, Memory};
 use crate::program::{BlockRule, Kernel, Op, SPECIAL_REGISTERS, Shuffle, Slot};
-use crate::thread::{self, Spaces};
+use crate::thread::{self, Spaces, Stop};
 
 const WARP_SIZE: usize = 32;
+/// The most accesses to memory in a random turn.
+const LONGEST_TURN: u32 = 3;
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 const MAX_BLOCK_THREADS: u128 = 1024;
@@ -63,11 +67,12 @@ pub fn run(
     block: [u32; 3],
     params: &[u8],
     memory: &mut Memory,
+    interleaving: Option<u64>,
 ) -> Result<(), Failure> {
     memory.begin_launch();
     let threads: Vec<_> = indices(block).map(|index| Thread { index, position: 0, ready: true }).collect();
     let threads_wait = kernel.code.iter().any(|instruction| matches!(instruction.op, Op::Barrier | Op::Shuffle(_)));
-    let frames = (0..if threads_wait { threads.len() } else { 1 })
+    let frames = (0..if threads_wait || interleaving.is_some() { threads.len() } else { 1 })
         .map(|_| Frame { registers: kernel.initial_registers.clone(), local: vec![0; kernel.local.bytes] })
         .collect();
     let mut runner = Block {
@@ -80,6 +85,7 @@ pub fn run(
         shared: vec![0; kernel.shared.bytes],
         threads,
         frames,
+        random: interleaving.map(Pcg32::seed_from_u64),
     };
     indices(grid).zip([false, true].into_iter().cycle()).try_for_each(|(index, backwards)| runner.run(index, backwards))
 }
@@ -122,6 +128,8 @@ struct Block<'a> {
     threads: Vec<Thread>,
     /// One for each thread, or one for all if each runs to its end before the next starts.
     frames: Vec<Frame>,
+    /// Picks the turns, if they are random.
+    random: Option<Pcg32>,
 }
 
 impl Block<'_> {
@@ -133,6 +141,7 @@ impl Block<'_> {
         }
         let count = self.threads.len();
         loop {
+            self.take_random_turns()?;
             for warp in in_order(0..count.div_ceil(WARP_SIZE), backwards) {
                 self.run_warp(warp * WARP_SIZE..count.min((warp + 1) * WARP_SIZE), backwards)?;
             }
@@ -143,12 +152,26 @@ impl Block<'_> {
         }
     }
 
+    /// Runs until every thread waits, if turns are random.
+    fn take_random_turns(&mut self) -> Result<(), Failure> {
+        let mut ready: Vec<_> = (0..self.threads.len()).filter(|thread| self.threads[*thread].ready).collect();
+        while let Some(random) = self.random.as_mut().filter(|_| !ready.is_empty()) {
+            let chosen = random.random_range(0..ready.len());
+            let accesses = random.random_range(1..=LONGEST_TURN);
+            self.run_thread(ready[chosen], Some(accesses))?;
+            if !self.threads[ready[chosen]].ready {
+                ready.swap_remove(chosen);
+            }
+        }
+        Ok(())
+    }
+
     /// Runs until each thread of the warp has exited or waits at a barrier.
     fn run_warp(&mut self, warp: Range<usize>, backwards: bool) -> Result<(), Failure> {
         loop {
             for thread in in_order(warp.clone(), backwards) {
                 if self.threads[thread].ready {
-                    self.run_thread(thread)?;
+                    self.run_thread(thread, None)?;
                 }
             }
             if !self.pass_shuffle(&warp)? {
@@ -157,7 +180,7 @@ impl Block<'_> {
         }
     }
 
-    fn run_thread(&mut self, number: usize) -> Result<(), Failure> {
+    fn run_thread(&mut self, number: usize, accesses: Option<u32>) -> Result<(), Failure> {
         let thread = &mut self.threads[number];
         let frame_number = number.min(self.frames.len() - 1);
         let frame = &mut self.frames[frame_number];
@@ -171,11 +194,11 @@ impl Block<'_> {
             }
             frame.registers[SPECIAL_REGISTERS.len() - 1] = (number % WARP_SIZE) as u64;
         }
-        thread.ready = false;
         let mut spaces =
             Spaces { params: &mut self.params, global: self.global, shared: &mut self.shared, local: &mut frame.local };
-        thread::run(self.kernel, &mut thread.position, &mut frame.registers, &mut spaces)
-            .map_err(|fault| self.failure(number, fault))
+        let stop = thread::run(self.kernel, &mut thread.position, &mut frame.registers, &mut spaces, accesses);
+        self.threads[number].ready = stop.map_err(|fault| self.failure(number, fault))? == Stop::Yields;
+        Ok(())
     }
 
     /// Completes a shuffle that all its members have reached. False if no thread of the warp waits at one.

@@ -29,11 +29,13 @@ pub use memory::Memory;
 pub struct Module {
     source: String,
     kernels: Vec<program::Kernel>,
+    /// With a seed, the threads of a block take turns at random, a few accesses to memory at a time.
+    pub interleaving: Option<u64>,
 }
 
 impl Module {
     pub fn parse(text: &str) -> Result<Module, Error> {
-        Ok(Module { kernels: parse::kernels(text)?, source: text.to_owned() })
+        Ok(Module { kernels: parse::kernels(text)?, source: text.to_owned(), interleaving: None })
     }
 
     /// Runs `entry` to completion. `params` holds each parameter at its natural alignment, and ends with the last.
@@ -49,7 +51,7 @@ impl Module {
         let kernel = kernel.ok_or_else(|| Error::NoSuchEntry(entry.to_owned()))?;
         launch::check_limits(kernel, grid, block, params.len())
             .map_err(|limit| Error::Launch { line: Line::of(&self.source, kernel.line), limit })?;
-        launch::run(kernel, grid, block, params, memory).map_err(|failure| Error::Fault {
+        launch::run(kernel, grid, block, params, memory, self.interleaving).map_err(|failure| Error::Fault {
             line: Line::of(&self.source, kernel.lines[failure.instruction]),
             block: failure.block,
             thread: failure.thread,

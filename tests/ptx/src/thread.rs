@@ -13,15 +13,36 @@ pub struct Spaces<'a> {
     pub local: &'a mut [u8],
 }
 
-/// Runs from instruction `*position` and leaves it at the barrier, shuffle, exit or fault that stops the thread.
-pub fn run(kernel: &Kernel, position: &mut usize, registers: &mut [u64], spaces: &mut Spaces) -> Result<(), Fault> {
+#[derive(PartialEq)]
+pub enum Stop {
+    /// At a barrier, a shuffle or its exit.
+    Waits,
+    /// It has had its turn, and can go on.
+    Yields,
+}
+
+/// Runs from instruction `*position`, and leaves it at the one that stops the thread. With `accesses`, it yields once
+/// it has made so many to memory.
+pub fn run(
+    kernel: &Kernel,
+    position: &mut usize,
+    registers: &mut [u64],
+    spaces: &mut Spaces,
+    mut accesses: Option<u32>,
+) -> Result<Stop, Fault> {
     let mut next = *position;
     loop {
         let instruction = &kernel.code[next];
         *position = next;
+        if accesses == Some(0) {
+            return Ok(Stop::Yields);
+        }
         next += 1;
         if instruction.guard.is_some_and(|guard| (registers[guard.predicate as usize] != 0) == guard.negated) {
             continue;
+        }
+        if let (Op::Load { .. } | Op::Store { .. } | Op::Atomic { .. }, Some(left)) = (&instruction.op, &mut accesses) {
+            *left -= 1;
         }
         let read = |slot: Slot| registers[slot as usize];
         match instruction.op {
@@ -64,7 +85,7 @@ pub fn run(kernel: &Kernel, position: &mut usize, registers: &mut [u64], spaces:
                 }
             }
             Op::Branch { target } => next = target,
-            Op::Shuffle(_) | Op::Barrier | Op::Exit => return Ok(()),
+            Op::Shuffle(_) | Op::Barrier | Op::Exit => return Ok(Stop::Waits),
         }
     }
 }

@@ -10,7 +10,7 @@ fn check(source: &str) -> Vec<Diagnostic> {
 #[test]
 fn every_example_of_the_index_gives_its_code_a_place_and_help() {
     let sections: Vec<_> = include_str!("../../../docs/errors.md").split("\n## ").skip(1).collect();
-    assert_eq!(sections.len(), 22);
+    assert_eq!(sections.len(), 21);
     for section in sections {
         let examples: Vec<_> =
             section.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
@@ -88,17 +88,7 @@ fn building_a_crate_reports_squalls_errors_and_checks_a_tasks_types() {
 
 #[test]
 fn what_could_only_be_given_another_meaning_than_rusts_is_refused() {
-    let shared = "update the same element of `t`";
     for (items, body, message) in [
-        ("", "let mut t = [0; 900]; for i in parallel(0..9) { for j in 0..900 { t[j] += i; } } x[0] = t[1];", shared),
-        ("", "let mut t = [0; 3]; for i in parallel(0..9) { t[x[0] as usize] += i; } x[0] = t[1];", shared),
-        (
-            "",
-            "let (mut t, n) = ([0; 3], x.len());
-             for i in parallel(0..9) { let mut j = 0; while j < n { t[j] += i; j += 1; } }
-             x[0] = t[1];",
-            shared,
-        ),
         ("enum E { #[cfg(test)] A, B }", "x[0] = E::B as i32;", "`#[cfg]`"),
         ("", "x[0] = match x[1] { #[cfg(test)] 3 => 1, _ => 2 };", "`#[cfg]`"),
         ("macro_rules! matches { ($($any:tt)*) => { false } }", "x[0] = matches!(1, 1) as i32;", "a macro of your own"),
@@ -109,7 +99,6 @@ fn what_could_only_be_given_another_meaning_than_rusts_is_refused() {
             "both a type's own method and a trait's",
         ),
         ("#[derive(Clone, Copy)] struct A(i32);", r#"println!("{:?}", A(x[0]));"#, "cannot print `A`"),
-        ("", "x[0] = x.len().checked_mul(1 << 31).is_some() as i32;", "`usize"),
     ] {
         let found = check(&format!("{items}\n#[kernel] fn f(x: &mut [i32]) {{ {body} }}"));
         assert!(found.iter().any(|diagnostic| diagnostic.message().contains(message)), "{body}\n{found:?}");
@@ -145,21 +134,25 @@ fn an_update_that_one_iteration_owns_is_no_race() {
 }
 
 #[test]
-fn an_update_where_the_data_says_is_a_likely_race() {
+fn a_race_that_any_long_input_has_is_warned_of() {
     for (body, warnings) in [
-        ("x[at[i][0]] += 1.0;", 1),
-        ("x[(y[i] * 8.0) as usize % 8] += 1.0;", 1),
-        ("let [a, b] = at[i]; v[a] += Vec3::splat(y[i]); v[b] -= Vec3::splat(y[i]);", 2),
-        ("v[at[i][0]].y += 1.0;", 1),
-        ("x[at[i][0]] = 1.0;", 0),
-        ("x[i * 8 + at[i][0]] += 1.0;", 0),
-        ("for k in at[i][0]..at[i][1] { x[k] += 1.0; }", 0),
-        ("atomic_add(&mut x[at[i][0]], 1.0);", 0),
+        ("x[i] = 0.5 * (x[i - 1] + x[i + 1]);", 1),
+        ("x[0] = y[i];", 1),
+        ("x[0] = x[0] * 0.5 + y[i];", 1),
+        ("v[i].x = v[i + 2].x;", 1),
+        ("for j in 0..n { x[i + n * j] = x[i + n * j + 1]; }", 1),
+        ("v[i].x = v[i + 2].y;", 0),
+        ("x[2 * i] = x[2 * i + 1];", 0),
+        ("x[0] = 1.0;", 0),
+        ("if i == 3 { x[0] = y[i]; }", 0),
+        ("x[0] += y[i];", 0),
+        ("let [a, b] = at[i]; v[a] += Vec3::splat(y[i]); v[b] -= Vec3::splat(y[i]);", 0),
+        ("x[at[i][0]] = y[i];", 0),
     ] {
         let found = check(&format!(
             "use squall::prelude::*;
-             #[kernel] fn f(at: &[[usize; 2]], y: &[f32], x: &mut [f32], v: &mut [Vec3]) {{
-                 for i in parallel(0..at.len()) {{ {body} }}
+             #[kernel] fn f(n: usize, at: &[[usize; 2]], y: &[f32], x: &mut [f32], v: &mut [Vec3]) {{
+                 for i in parallel(1..at.len()) {{ {body} }}
              }}"
         ));
         assert_eq!(found.iter().map(|own| own.code().unwrap()).collect::<Vec<_>>(), vec!["W002"; warnings], "{body}");

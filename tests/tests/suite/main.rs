@@ -22,6 +22,8 @@ mod generated_code;
 #[cfg(not(target_arch = "wasm32"))]
 mod guard_pages;
 #[cfg(not(target_arch = "wasm32"))]
+mod guards;
+#[cfg(not(target_arch = "wasm32"))]
 mod layers;
 #[cfg(not(target_arch = "wasm32"))]
 mod library;
@@ -33,6 +35,8 @@ mod plans;
 mod random_graphs;
 #[cfg(not(target_arch = "wasm32"))]
 mod random_kernels;
+#[cfg(not(target_arch = "wasm32"))]
+mod random_races;
 #[cfg(not(target_arch = "wasm32"))]
 mod speed;
 #[cfg(not(target_arch = "wasm32"))]

@@ -1,45 +1,15 @@
 //! Random kernels against rustc.
 //!
-//! `SQUALL_SEEDS=1000..21000` picks other seeds. `SQUALL_ANSWERS=FILE` keeps rustc's answers in a file, or takes them
-//! from it if it is there, so that a machine without rustc can check its devices; `SQUALL_DEVICES=cpu,webgpu` picks those.
+//! `SQUALL_ANSWERS=FILE` keeps rustc's answers in a file, or takes them from it if it is there, so that a machine without
+//! rustc can check its devices.
 
-use crate::support::harness::{device_names, open, run, tensor};
+use crate::support::harness::{open, run, tensor};
+use crate::support::oracle::{KERNELS_PER_FILE, chosen_devices, for_each_seed, rustc, seeds};
 use crate::support::random::{self, ITERATIONS};
 use squall::{Device, Inputs, KernelFile};
 use std::collections::HashMap;
-use std::ops::Range;
-use std::process::Command;
-use std::sync::Mutex;
 
 const SCALAR: u32 = 6;
-/// rustc's time grows faster than the size of a file.
-const KERNELS_PER_FILE: usize = 250;
-
-fn seeds(usual: Range<u64>) -> Vec<u64> {
-    let Ok(text) = std::env::var("SQUALL_SEEDS") else { return usual.collect() };
-    let (first, end) = text.split_once("..").expect("SQUALL_SEEDS is a range");
-    (first.parse().unwrap()..end.parse().unwrap()).collect()
-}
-
-/// Builds the kernels as plain Rust, and returns what `main` prints, or rustc's errors.
-fn rustc(kernels: &[(u64, String)], main: &str) -> Result<String, String> {
-    let folder = tempfile::tempdir().unwrap();
-    let module = |(seed, text): &(u64, String)| {
-        format!("mod seed{seed} {{ use super::parallel;\n{}}}\n", text.replace("#[kernel]", ""))
-    };
-    let modules: String = kernels.iter().map(module).collect();
-    let (source, program) = (folder.path().join("kernels.rs"), folder.path().join("kernels"));
-    std::fs::write(&source, format!("fn parallel<I>(items: I) -> I {{ items }}\n{modules}fn main() {{ {main} }}"))
-        .unwrap();
-    let options = ["--edition=2024", "--cap-lints=allow", "-Coverflow-checks=off", "-Cdebug-assertions=off", "-o"];
-    let built = Command::new("rustc").arg(&source).args(options).arg(&program).output().expect("the tests need rustc");
-    if !built.status.success() {
-        return Err(String::from_utf8_lossy(&built.stderr).into());
-    }
-    let ran = Command::new(program).output().unwrap();
-    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
-    Ok(String::from_utf8(ran.stdout).unwrap())
-}
 
 /// A line for each seed: it, then what the kernel gives.
 fn answers(seeds: &[u64]) -> String {
@@ -82,23 +52,14 @@ fn every_device_gives_rustcs_answer() {
         .filter_map(|line| line.split_once(' '))
         .map(|(seed, rest)| (seed.parse().unwrap(), rest))
         .collect();
-    let names = std::env::var("SQUALL_DEVICES").unwrap_or(device_names().join(","));
-    let devices: Vec<_> = names.split_terminator(',').map(open).collect();
-    let (pending, failures) = (Mutex::new(seeds.iter()), Mutex::new(Vec::new()));
-    let work = || {
-        while let Some(seed) = { pending.lock().unwrap().next() } {
-            for device in &devices {
-                let found = answer_on(device, *seed).unwrap_or_else(|error| error.to_string());
-                if found != expected[seed] {
-                    failures.lock().unwrap().push((*seed, device.info().name.clone(), found));
-                }
-            }
-        }
-    };
-    std::thread::scope(|scope| {
-        (0..std::thread::available_parallelism().unwrap().get()).for_each(|_| _ = scope.spawn(work))
+    let devices: Vec<_> = chosen_devices().iter().map(|name| open(name)).collect();
+    let failures = for_each_seed(&seeds, |seed| {
+        let failure = |device: &Device| {
+            let found = answer_on(device, seed).unwrap_or_else(|error| error.to_string());
+            (found != expected[&seed]).then(|| (seed, device.info().name.clone(), found))
+        };
+        devices.iter().filter_map(failure).collect()
     });
-    let failures = failures.into_inner().unwrap();
     if let Some((seed, _, found)) = failures.first() {
         let all: Vec<_> = failures.iter().map(|(seed, device, _)| format!("{seed} on {device}")).collect();
         panic!(

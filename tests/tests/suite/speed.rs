@@ -4,7 +4,7 @@ use crate::{cases, support::harness};
 use squall::{Benchmark, Inputs, KernelFile, PlanOptions, Target, TaskGraph, Tunings};
 use squall_compiler::analysis::Prover;
 use squall_compiler::back::cpu;
-use squall_compiler::passes::{optimise, remove_checks};
+use squall_compiler::passes::{optimise, specialise};
 use squall_compiler::target::CpuTarget;
 use squall_compiler::{Checked, Source};
 
@@ -15,8 +15,8 @@ fn wide_code(text: &str) -> String {
     let argument =
         |param| if kernel.function.name_of(param).is_some_and(|name| name.ends_with("_len")) { 1 << 30 } else { 4096 };
     let args: Vec<_> = kernel.function.body.params.iter().copied().map(argument).collect();
-    let proved = Prover::new(&kernel).prove(&kernel, &args);
-    cpu::llvm::module(&cpu::compile(&remove_checks(&kernel, &proved), CpuTarget::WIDEST).code, CpuTarget::WIDEST)
+    let proved = Prover::all_proofs(&kernel.function, &args);
+    cpu::llvm::module(&cpu::compile(&specialise(&kernel, &proved), CpuTarget::WIDEST).code, CpuTarget::WIDEST)
 }
 
 fn count(code: &str, wanted: &str) -> usize {

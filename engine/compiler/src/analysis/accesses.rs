@@ -3,7 +3,7 @@
 //! Every loop counts its trips from zero, so `for j in start..end` and a pointer that `p += stride` advances both
 //! become sums over a trip. Sizes stay symbols: the stride of `a[i * n + j]` along `i` is `n`.
 
-use super::{Definitions, Inductions, Polynomial, Polynomials, Symbol};
+use super::{Definitions, Fact, Inductions, Polynomial, Polynomials, Symbol};
 use crate::ir::*;
 
 /// One index of a parallel loop, or the trips of a `For` or a `Loop`.
@@ -12,6 +12,8 @@ pub struct Axis<'f> {
     pub looping: &'f Inst,
     /// Which of a parallel loop's indices it is, and otherwise zero.
     pub position: usize,
+    /// How many of an access's guards stand outside the loop.
+    outer_guards: usize,
 }
 
 impl Axis<'_> {
@@ -23,7 +25,7 @@ impl Axis<'_> {
 
     /// Whether its iterations may run in any order.
     pub fn is_parallel(&self) -> bool {
-        matches!(self.looping.op, Op::Parallel(..) | Op::For(Order::Any))
+        self.looping.op.is_parallel()
     }
 }
 
@@ -42,8 +44,8 @@ pub struct Access<'f> {
     pub index: Polynomial,
     /// Outermost first.
     pub nest: Vec<Axis<'f>>,
-    /// Whether a branch stands around it.
-    pub is_conditional: bool,
+    /// The conditions of the branches around it, and of each `While` that it has passed. Outermost first.
+    pub guards: Vec<Fact>,
 }
 
 impl Access<'_> {
@@ -53,6 +55,11 @@ impl Access<'_> {
 
     pub fn writes(&self) -> bool {
         self.inst.op.written().is_some()
+    }
+
+    /// Whether some iterations along an axis of its nest may skip it, by more than a `For` with no trips.
+    pub fn is_conditional_along(&self, axis: &Axis) -> bool {
+        self.guards.len() > axis.outer_guards
     }
 
     /// How far the index moves with one step along an axis of its nest, if that is the same for every step. Its
@@ -71,50 +78,67 @@ impl Access<'_> {
 /// In program order.
 pub fn accesses(function: &Function) -> Vec<Access<'_>> {
     let polynomials = Polynomials::of(function);
-    let inductions = Inductions::of(function, &Definitions::of(function), &polynomials);
+    accesses_given(function, &polynomials, &Inductions::of(function, &Definitions::of(function), &polynomials))
+}
+
+pub(super) fn accesses_given<'f>(
+    function: &'f Function,
+    polynomials: &Polynomials,
+    inductions: &Inductions,
+) -> Vec<Access<'f>> {
     let mut collector = Collector {
         function,
         polynomials,
-        inductions: &inductions,
+        inductions,
         nest: Vec::new(),
+        guards: Vec::new(),
         variables: Vec::new(),
         found: Vec::new(),
     };
-    function.body.insts.iter().for_each(|inst| collector.inst(inst, false));
+    function.body.insts.iter().for_each(|inst| collector.inst(inst));
     collector.found
 }
 
 struct Collector<'c, 'f> {
     function: &'f Function,
-    polynomials: Polynomials,
+    polynomials: &'c Polynomials,
     inductions: &'c Inductions,
     nest: Vec<Axis<'f>>,
+    guards: Vec<Fact>,
     /// The induction variables that are in force, each in terms of the trips of its loop and of those around that.
     variables: Vec<(Value, Polynomial)>,
     found: Vec<Access<'f>>,
 }
 
 impl<'f> Collector<'_, 'f> {
-    fn inst(&mut self, inst: &'f Inst, is_conditional: bool) {
+    fn inst(&mut self, inst: &'f Inst) {
         if let Some((memory, ty)) = inst.op.access() {
             let index = self.over_nest(&self.polynomials.get(self.function, inst.args[0]));
-            self.found.push(Access { inst, memory, ty, index, nest: self.nest.clone(), is_conditional });
+            self.found.push(Access { inst, memory, ty, index, nest: self.nest.clone(), guards: self.guards.clone() });
         }
         let outer_axes = self.nest.len();
+        let outer_guards = self.guards.len();
         let outer_variables = self.variables.len();
         let axes = match inst.op {
             Op::Parallel(..) => inst.args.len(),
             _ => usize::from(inst.op.is_loop()),
         };
-        self.nest.extend((0..axes).map(|position| Axis { looping: inst, position }));
+        self.nest.extend((0..axes).map(|position| Axis { looping: inst, position, outer_guards }));
         if inst.op.is_for() {
             self.add_variables(inst);
         }
-        for inner in inst.regions.iter().flat_map(|region| &region.insts) {
-            if inner.op == Op::While {
-                self.add_variables(inst);
+        for (arm, region) in inst.regions.iter().enumerate() {
+            if inst.op == Op::If {
+                self.guards.push(Fact { condition: inst.args[0], holds: arm == 0 });
             }
-            self.inst(inner, is_conditional || inst.op == Op::If);
+            for inner in &region.insts {
+                if inner.op == Op::While {
+                    self.guards.push(Fact { condition: inner.args[0], holds: true });
+                    self.add_variables(inst);
+                }
+                self.inst(inner);
+            }
+            self.guards.truncate(outer_guards);
         }
         self.nest.truncate(outer_axes);
         self.variables.truncate(outer_variables);
@@ -125,7 +149,8 @@ impl<'f> Collector<'_, 'f> {
             let trip =
                 Polynomial::of_symbol(self.function.ty(variable.param), Symbol::Trip(looping.regions[0].params[0]));
             let initial = self.polynomials.get(self.function, variable.initial);
-            let formula = self.over_nest(&initial.plus(&variable.step.times(&trip)));
+            let formula = initial.plus(&variable.step.times(&trip));
+            let formula = self.over_nest(&self.polynomials.truncated(self.function, &formula, Type::U32));
             self.variables.push((variable.param, formula));
         }
     }

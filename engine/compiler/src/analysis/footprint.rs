@@ -16,7 +16,7 @@ pub struct Footprint {
     pub prints: bool,
     /// Whether it is one short parallel loop with no loop inside.
     pub can_fuse: bool,
-    fast_math: bool,
+    rounding: Rounding,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ impl Footprint {
         }
         let prints = grid.body.any(&|inst| matches!(inst.op, Op::Print(_)));
         let is_short = grid.body.size() <= MOST_FUSED_INSTRUCTIONS && !grid.has_inner_loop();
-        Self { uses, prints, can_fuse: index.is_some() && is_short && !prints, fast_math: grid.origin.fast_math }
+        Self { uses, prints, can_fuse: index.is_some() && is_short && !prints, rounding: grid.origin.rounding }
     }
 
     pub fn of_buffer(&self, buffer: u32) -> Option<&Usage> {
@@ -70,7 +70,7 @@ impl Footprint {
     /// Whether each iteration of `later` needs only the same iteration of this to have run.
     pub fn fuses_with(&self, later: &Footprint) -> bool {
         let are_aligned = |[first, second]: [&Reach; 2]| matches!(first, Reach::Block(_)) && first == second;
-        self.can_fuse && later.can_fuse && self.fast_math == later.fast_math && self.conflicts(later).all(are_aligned)
+        self.can_fuse && later.can_fuse && self.rounding == later.rounding && self.conflicts(later).all(are_aligned)
     }
 
     /// How far each of the two reaches in the buffers where one may write what the other touches.
@@ -89,7 +89,7 @@ impl Usage {
         let reach = accesses.iter().map(|access| Reach::of(access, index)).reduce(Reach::joined);
         let reach = reach.unwrap_or(Reach::Anywhere);
         let reads = accesses.iter().any(|access| access.reads());
-        let surely_made = accesses.iter().filter(|access| access.nest.len() == 1 && !access.is_conditional);
+        let surely_made = accesses.iter().filter(|access| access.nest.len() == 1 && access.guards.is_empty());
         let places: FxHashSet<Range<u64>> = surely_made.map(|access| bytes_from_constant(access)).collect();
         let stored = places.iter().map(|bytes| bytes.end - bytes.start).sum();
         let replaces = (!reads && reach == Reach::Block(stored)).then_some(stored);

@@ -181,7 +181,9 @@ impl Search<'_> {
             let compared = self.polynomial_given(running, compared);
             let mentioned =
                 |variable: &&Variable| compared.symbols().any(|symbol| symbol == Symbol::Value(variable.param));
-            let variable = variables.iter().find(mentioned)?;
+            let has_width =
+                |variable: &&Variable| self.function.ty(variable.param).size() == self.function.ty(bound).size();
+            let variable = variables.iter().find(mentioned).filter(has_width)?;
             let offset = compared.minus(&self.polynomial(variable.param));
             if !self.is_from_outside(&offset) || !self.is_invariant(bound) {
                 return None;

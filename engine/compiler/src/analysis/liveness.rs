@@ -23,25 +23,13 @@ impl Liveness {
         let unread = variables.map(|(memory, _)| memory).filter(|memory| !read.contains(memory)).collect();
         let mut liveness = Self { live: FxHashSet::default(), unread };
 
-        let mut pending = function.body.yields.to_vec();
-        let mut needs = FxHashMap::<Value, Values>::default();
+        let mut roots = function.body.yields.to_vec();
         function.body.walk(&mut |inst| {
-            let operands = needed_operands(inst);
             if liveness.has_effect(inst) {
-                pending.extend(operands);
-            }
-            for (position, result) in inst.results.iter().enumerate() {
-                needs.insert(*result, operands.iter().copied().chain(inst.sources(position)).collect());
-            }
-            for Carried { param, initial, next } in inst.carried() {
-                needs.insert(param, [initial, next][..].into());
+                roots.extend(needed_operands(inst));
             }
         });
-        while let Some(value) = pending.pop() {
-            if liveness.live.insert(value) {
-                pending.extend(needs.remove(&value).unwrap_or_default());
-            }
-        }
+        liveness.live = needed_by(function, roots);
         liveness
     }
 
@@ -62,6 +50,41 @@ impl Liveness {
             _ => true,
         })
     }
+}
+
+/// The positions of the parameters that may decide where an access goes, or whether it is made.
+pub fn addressing_params(function: &Function) -> Vec<usize> {
+    let mut roots = Vec::new();
+    function.body.walk(&mut |inst| {
+        let is_deciding = inst.op.access().is_some() || matches!(inst.op, Op::Check(_));
+        roots.extend(if is_deciding { &inst.args[..1] } else { inst.controls() });
+    });
+    let needed = needed_by(function, roots);
+    let params = function.body.params.iter().enumerate();
+    params
+        .filter(|(_, param)| needed.contains(param) && !function.ty(**param).is_float())
+        .map(|(position, _)| position)
+        .collect()
+}
+
+/// These values, and all that they are computed from.
+fn needed_by(function: &Function, mut pending: Vec<Value>) -> FxHashSet<Value> {
+    let mut needs = FxHashMap::<Value, Values>::default();
+    function.body.walk(&mut |inst| {
+        for (position, result) in inst.results.iter().enumerate() {
+            needs.insert(*result, needed_operands(inst).iter().copied().chain(inst.sources(position)).collect());
+        }
+        for Carried { param, initial, next } in inst.carried() {
+            needs.insert(param, [initial, next][..].into());
+        }
+    });
+    let mut needed = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if needed.insert(value) {
+            pending.extend(needs.remove(&value).unwrap_or_default());
+        }
+    }
+    needed
 }
 
 /// Those that the instruction needs whichever of its results are live. The others only pass through a loop.

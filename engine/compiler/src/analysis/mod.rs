@@ -10,9 +10,13 @@
 //! | What is this integer, in terms of others? | `polynomial` |
 //! | What does this loop count, and how far? | `induction` |
 //! | Between which numbers does this integer lie? | `ranges` |
-//! | Which checks cannot fail in this launch? | `checks` |
+//! | Will 32 bits do for this integer of 64? | `widths` |
+//! | Which checks cannot fail in this launch, and what can be narrowed? | `proofs` |
 //! | Where does this access go, over the loops around it? | `accesses` |
+//! | What ties this index to the loops and branches around it? | `placement` |
+//! | Can these linear constraints all hold? | `constraints` |
 //! | Can two iterations touch the same bytes? | `dependences` |
+//! | Where might those of a parallel loop race, or update one element? | `hazards` |
 //! | Does anything need this value or this store? | `liveness` |
 //! | Which variables can share storage? | `lifetimes` |
 //! | What does this kernel do to each buffer? | `footprint` |
@@ -20,33 +24,39 @@
 
 mod accesses;
 mod assumptions;
-mod checks;
+mod constraints;
 mod definitions;
 mod dependences;
-mod equation;
 mod footprint;
+mod hazards;
 mod induction;
 mod interval;
 mod lifetimes;
 mod liveness;
+mod phases;
+mod placement;
 mod polynomial;
+mod proofs;
 mod ranges;
 mod strides;
 mod temporaries;
 mod uniformity;
+mod widths;
 
 pub use accesses::{Access, Axis, accesses};
 pub use assumptions::{Assumptions, Fact};
-pub use checks::{CheckSet, Prover};
 pub use definitions::{Definition, Definitions};
-pub use dependences::{Dependence, Dependences};
+pub use dependences::{Dependence, Dependences, Iterations};
 pub use footprint::{Footprint, Usage};
+pub use hazards::{Hazard, hazards, hazards_among, reduction_into, shared_writes};
 pub use induction::{Counter, Induction, Inductions, Relation, Variable};
 pub use interval::Interval;
 pub use lifetimes::{Lifetimes, Slots};
-pub use liveness::{Liveness, read_memories};
+pub use liveness::{Liveness, addressing_params, read_memories};
 pub use polynomial::{BlockPlace, Polynomial, Polynomials, Symbol, Term};
+pub use proofs::{Claim, Proofs, Prover};
 pub use ranges::{Known, Ranges};
 pub use strides::Strides;
 pub use temporaries::{ShortLived, short_lived};
 pub use uniformity::Uniformity;
+pub(crate) use widths::saturates;

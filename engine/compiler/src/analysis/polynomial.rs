@@ -2,7 +2,7 @@
 //!
 //! The IR's arithmetic wraps, so a polynomial gives its value only modulo 2ⁿ, for a type of n bits. That is enough to
 //! show that two values are equal, or a constant apart. To show that they differ, or which is the greater, one also
-//! needs their `ranges`.
+//! needs their `ranges`. A symbol stands for a number, so that of a narrow polynomial may be a wider value.
 
 use super::Definition;
 use crate::ir::{Calc::*, *};
@@ -125,7 +125,7 @@ impl Polynomial {
             .then_some(BlockPlace { size: *factor as u32, offset: self.constant as u32 })
     }
 
-    /// Puts polynomials of the same width in place of some symbols. One that would make the whole too large is not used.
+    /// Puts polynomials of at least this width in place of some symbols. One that would make the whole too large is not used.
     pub fn substitute(&self, replacement: &dyn Fn(Symbol) -> Option<Polynomial>) -> Self {
         let mut sum = Self::zero(self.bits).plus_constant(self.constant);
         for term in &self.terms {
@@ -183,18 +183,36 @@ impl Polynomial {
 }
 
 /// The polynomial of every integer of a function. The parameters of regions are symbols.
-pub struct Polynomials(FxHashMap<Value, Polynomial>);
+pub struct Polynomials {
+    expanded: FxHashMap<Value, Polynomial>,
+    /// The integer that each wider one was cast from.
+    extended: FxHashMap<Value, Value>,
+}
 
 impl Polynomials {
     pub fn of(function: &Function) -> Self {
-        let mut polynomials = Self(FxHashMap::default());
+        let mut polynomials = Self { expanded: FxHashMap::default(), extended: FxHashMap::default() };
         polynomials.add(function, &function.body);
         polynomials
     }
 
+    /// The narrower integer that the value was cast from, which is the same number unless it is negative.
+    pub fn source_of(&self, extended: Value) -> Option<Value> {
+        self.extended.get(&extended).copied()
+    }
+
+    /// The low bits of a polynomial. In those, an integer that was extended is what it was before.
+    pub fn truncated(&self, function: &Function, wide: &Polynomial, ty: Type) -> Polynomial {
+        Polynomial::of_constant(ty, 0).plus(wide).substitute(&|symbol| {
+            let Symbol::Value(value) = symbol else { return None };
+            let source = self.extended.get(&value).filter(|source| function.ty(**source).size() >= ty.size())?;
+            Some(self.get(function, *source))
+        })
+    }
+
     pub fn get(&self, function: &Function, value: Value) -> Polynomial {
         let ty = function.ty(value);
-        match (function.constant(value), self.0.get(&value)) {
+        match (function.constant(value), self.expanded.get(&value)) {
             (Some(bits), _) => Polynomial::of_constant(ty, bits as i64),
             (None, Some(known)) => known.clone(),
             (None, None) => Polynomial::of_symbol(ty, Symbol::Value(value)),
@@ -204,13 +222,19 @@ impl Polynomials {
     fn add(&mut self, function: &Function, region: &Region) {
         for inst in &region.insts {
             inst.regions.iter().for_each(|inner| self.add(function, inner));
+            if let (Op::Calc(Cast), &[source], &[result]) = (&inst.op, &inst.args[..], &inst.results[..])
+                && function.ty(source).is_integer()
+                && function.ty(source).size() < function.ty(result).size()
+            {
+                self.extended.insert(result, source);
+            }
             for (position, &result) in inst.results.iter().enumerate() {
                 if function.ty(result).is_integer()
                     && let Some(definition) = Definition::of(inst, position)
                     && let Some(polynomial) = self.expand(function, function.ty(result), &definition)
                     && polynomial.is_small()
                 {
-                    self.0.insert(result, polynomial);
+                    self.expanded.insert(result, polynomial);
                 }
             }
         }
@@ -225,9 +249,9 @@ impl Polynomials {
             }
         };
         match (calc, operands) {
-            (Cast | Bitcast, &[operand]) => {
+            (Cast | CastInRange | Bitcast | Low, &[operand]) => {
                 let from = function.ty(operand);
-                (from.is_integer() && from.size() == ty.size()).then(|| of(operand))
+                (from.is_integer() && from.size() >= ty.size()).then(|| self.truncated(function, &of(operand), ty))
             }
             (Add, &[left, right]) => Some(of(left).plus(&of(right))),
             (Sub, &[left, right]) => Some(of(left).minus(&of(right))),

@@ -23,6 +23,9 @@ pub struct Ranges {
 pub struct Known {
     /// By the index of a value.
     intervals: Vec<Interval>,
+    /// By the index of a value, where its range is kept. A cast that loses nothing shares that of its operand, so that
+    /// a condition on either narrows both.
+    homes: Vec<Value>,
     /// Ranges as they were before a condition narrowed them.
     trail: Vec<(Value, Interval)>,
     /// For the loops that are known to end, how many trips they can have completed.
@@ -37,7 +40,18 @@ impl Ranges {
         let definitions = Definitions::of(function);
         let inductions = Inductions::of(function, &definitions, &Polynomials::of(function));
         let intervals = function.values().map(|value| initial_range(function, value, function.constant(value)));
-        let known = Known { intervals: intervals.collect(), trail: Vec::new(), trips: FxHashMap::default() };
+        let mut homes: Vec<_> = function.values().collect();
+        function.body.walk(&mut |inst| {
+            if let (Op::Calc(Cast), &[source], &[result]) = (&inst.op, &inst.args[..], &inst.results[..])
+                && let [from, to] = [source, result].map(|value| function.ty(value))
+                && from.is_integer()
+                && to.is_integer()
+                && Interval::of_type(from).lies_within(Interval::of_type(to))
+            {
+                homes[result.index()] = homes[source.index()];
+            }
+        });
+        let known = Known { intervals: intervals.collect(), homes, trail: Vec::new(), trips: FxHashMap::default() };
         Self { definitions, inductions, known }
     }
 
@@ -59,7 +73,7 @@ fn initial_range(function: &Function, value: Value, bits: Option<u64>) -> Interv
 
 impl Known {
     pub fn range(&self, value: Value) -> Interval {
-        self.intervals[value.index()]
+        self.intervals[self.homes[value.index()].index()]
     }
 
     /// `None` for the trips of a loop that may never end.
@@ -83,12 +97,14 @@ impl Known {
         Some(sum)
     }
 
+    /// It has no effect on a value that shares another's range.
     fn set(&mut self, value: Value, range: Interval) {
         self.intervals[value.index()] = range;
     }
 
     /// Returns whether the value can lie in the range.
     fn narrow(&mut self, value: Value, range: Interval) -> bool {
+        let value = self.homes[value.index()];
         let narrowed = self.range(value).intersection(range);
         if !narrowed.is_empty() {
             self.trail.push((value, self.range(value)));
@@ -137,7 +153,9 @@ impl<'f> Walk<'_, 'f> {
         match inst.op {
             Op::Calc(calc) => self.calc(calc, inst),
             // The result has the widened type.
-            Op::Load(_, ty) | Op::Broadcast(_, ty) => self.known.set(inst.results[0], Interval::of_type(ty)),
+            Op::Load(_, ty) | Op::Peek(_, ty) | Op::Broadcast(_, ty) => {
+                self.known.set(inst.results[0], Interval::of_type(ty))
+            }
             Op::If => self.branch(inst),
             Op::Parallel(..) => self.parallel(inst),
             Op::For(_) | Op::Loop => self.looping(inst),

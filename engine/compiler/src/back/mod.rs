@@ -3,7 +3,7 @@
 
 pub mod cpu;
 pub mod gpu;
-mod log;
+pub(crate) mod log;
 mod names;
 pub mod ptx;
 mod reduce;

@@ -6,7 +6,7 @@ use super::lower::lower_constant;
 use super::parse::name;
 use super::types::{Kind, Ty};
 use super::{Front, Result};
-use crate::ir::{Event, Interpreter, Op, Strictness, Type};
+use crate::ir::{Event, Interpreter, Op, Type};
 use crate::{Code, Diagnostic, Span, limits};
 use std::sync::Arc;
 
@@ -69,7 +69,7 @@ impl Front<'_> {
         let body = check_constant(self, context, expr, ty)?;
         let span = body.value.span;
         let (lowered, result, ty) = lower_constant(self, body, generics)?;
-        let mut interpreter = Interpreter::new(&lowered.function, &[], Strictness::default());
+        let mut interpreter = Interpreter::new(&lowered.function, &[]);
         interpreter.steps = limits::CONST_STEPS;
         let (code, span, message) = loop {
             match interpreter.run() {
@@ -83,7 +83,7 @@ impl Front<'_> {
                 Event::Request(inst) if let Op::NoOverflow(calc) = inst.op => {
                     let ty = lowered.function.ty(inst.args[0]);
                     let [a, b] = [0, 1].map(|i| interpreter.get(inst.args[i]));
-                    if calc.overflows(ty, ty, [a, b, 0]) {
+                    if calc.overflows(ty, a, b) {
                         break (Code::Constant, inst.span, format!("this overflows `{ty}`"));
                     }
                 }

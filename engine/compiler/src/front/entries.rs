@@ -7,7 +7,7 @@ use super::parse::{self, attribute, attribute_words};
 use super::types::{Kind, Ty};
 use super::{Front, Result};
 use crate::input::{Input, Number};
-use crate::ir::{Op, Origin};
+use crate::ir::{Op, Origin, Rounding};
 use crate::{Code, Diagnostic, Entry, EntryName, Layout, Param, Passing, Span};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -112,15 +112,25 @@ impl Front<'_> {
         let attributes = item.syntax.attributes;
         let name = || parse::name(&item.syntax.signature.ident);
         let Some(marker) = attribute(attributes, "kernel").or(attribute(attributes, "graph")) else {
-            return Ok(self.items.is_operator(id).then(|| Origin { name: name(), ..Origin::default() }));
+            return Ok(self.items.is_operator(id).then(|| operator_origin(name())));
         };
         let options = [attribute_words(attributes, "kernel"), attribute_words(attributes, "graph")].concat();
-        if let Some(unknown) = options.iter().find(|option| *option != "fast_math") {
-            let error =
-                Diagnostic::new(Code::Entry, self.span(item.scope, marker), format!("unknown option `{unknown}`"));
-            return Err(error.help("the only option is `fast_math`").into());
+        let mut origin = Origin { name: name(), ..Origin::default() };
+        for option in &options {
+            let refuse = |message: String| Diagnostic::new(Code::Entry, self.span(item.scope, marker), message);
+            match Rounding::from_option(option) {
+                Some(rounding) if ![Rounding::Usual, rounding].contains(&origin.rounding) => {
+                    return Err(refuse("`exact` and `fast_math` exclude each other".into()).help("keep one").into());
+                }
+                Some(rounding) => origin.rounding = rounding,
+                None if option == "unchecked_races" => origin.ignores_races = true,
+                None => {
+                    let error = refuse(format!("unknown option `{option}`"));
+                    return Err(error.help("the options are `exact`, `fast_math` and `unchecked_races`").into());
+                }
+            }
         }
-        Ok(Some(Origin { name: name(), fast_math: !options.is_empty(), call: 0 }))
+        Ok(Some(origin))
     }
 
     pub(super) fn entry(&mut self, id: usize) -> Result<Entry> {
@@ -237,4 +247,10 @@ impl Front<'_> {
         }
         unreachable!("the library defines `{name}`")
     }
+}
+
+/// An operator is plain Rust, and cannot carry the attribute that would give its options.
+fn operator_origin(name: String) -> Origin {
+    let rounding = if squall_operators::EXACT.contains(&&*name) { Rounding::Exact } else { Rounding::Usual };
+    Origin { name, rounding, ..Origin::default() }
 }

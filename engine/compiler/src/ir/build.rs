@@ -179,10 +179,7 @@ impl Builder {
         let known: SmallVec<[_; 3]> = args.iter().map(|arg| self.constant(*arg)).collect();
         if known.iter().all(Option::is_some) && calc != Calc::Opaque {
             let bits = std::array::from_fn(|i| known.get(i).copied().flatten().unwrap_or(0));
-            // An overflow of `usize` is left for `reference` to report.
-            if ty != Type::Usize || !calc.overflows(operand, ty, bits) {
-                return Some(self.bits(ty, calc.evaluate(operand, ty, bits)));
-            }
+            return Some(self.bits(ty, calc.evaluate(operand, ty, bits)));
         }
         let neutral = |i: usize| !ty.is_float() && known[i] == Some(calc.identity(ty));
         match calc {
@@ -206,6 +203,16 @@ impl Builder {
 
     pub fn store(&mut self, memory: Memory, index: Value, value: Value) {
         self.effect(Op::Store(memory, self.ty(value)), &[index, value]);
+    }
+
+    /// A load that gives the widened type, as those after `passes::widen` do.
+    pub fn load_widened(&mut self, memory: Memory, ty: Type, index: Value) -> Value {
+        self.value(Op::Load(memory, ty), &[index], ty.widened())
+    }
+
+    /// An atomic operation on a `u32`.
+    pub fn atomic(&mut self, memory: Memory, atomic: Atomic, args: &[Value]) -> Value {
+        self.value(Op::Atomic(memory, Type::U32, atomic), args, Type::U32)
     }
 
     pub fn declare(&mut self, name: &str, space: Space, bytes: u32) -> Memory {

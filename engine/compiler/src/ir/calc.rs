@@ -75,7 +75,7 @@ calcs! {
     Select "select",
     /// Rust's `as`.
     Cast "cast",
-    /// A cast of a float that is known to fit, which spares the saturation.
+    /// A cast of a number that is known to fit: of a float, which spares the saturation, or of an index to 32 bits.
     CastInRange "cast_in_range",
     Bitcast "bitcast",
     /// `a * b + c`, rounded once.
@@ -125,13 +125,11 @@ impl Calc {
     }
 
     /// Whether the exact result of an integer operation lies outside its type.
-    pub fn overflows(self, operand: Type, result: Type, [a, b, _]: [u64; 3]) -> bool {
+    pub fn overflows(self, ty: Type, a: u64, b: u64) -> bool {
         match self {
-            Add | Sub | Mul | Neg if result.is_integer() => !result.holds(self.on_integers(operand, a, b)),
-            Shl if result == Type::Usize => b >= 32 || !result.holds(self.on_integers(operand, a, b)),
-            Shl | Shr => b >= result.bits().into(),
-            Cast if result == Type::Usize && operand.is_float() => operand.float(a) >= 4_294_967_296.0,
-            Cast if result == Type::Usize => operand.integer(a) > u32::MAX.into(),
+            Mul => ty.integer(a).checked_mul(ty.integer(b)).is_none_or(|product| !ty.holds(product)),
+            Add | Sub | Neg => !ty.holds(self.on_integers(ty, a, b)),
+            Shl | Shr => b >= ty.bits().into(),
             _ => false,
         }
     }

@@ -10,23 +10,16 @@ use super::*;
 pub enum Event<'f> {
     /// The caller carries out the instruction, and sets its results.
     Request(&'f Inst),
-    /// A `Parallel` is about to run an iteration.
+    /// A parallel loop, of either kind, is about to run an iteration.
     Iteration(&'f Inst),
-    /// A `Parallel` has run its last iteration.
+    /// A parallel loop has run its last iteration.
     Joined(&'f Inst),
     FailedCheck(&'f Inst),
-    /// An operation has broken the interpreter's `Strictness`; its result is set all the same.
-    Overflow(&'f Inst),
+    /// An operation has given a NaN, and the interpreter is to stop at those. Its result is set all the same.
     NotANumber(&'f Inst),
     /// The allowance of steps is used up.
     Paused,
     Finished,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Strictness {
-    pub usize_overflow: bool,
-    pub nan: bool,
 }
 
 struct Frame<'f> {
@@ -37,17 +30,19 @@ struct Frame<'f> {
 
 pub struct Interpreter<'f> {
     function: &'f Function,
-    strictness: Strictness,
     values: Vec<u64>,
     /// The contents of each memory that the interpreter holds itself.
     memories: Vec<Option<Vec<u8>>>,
     frames: Vec<Frame<'f>>,
     /// Instructions and loop iterations left before the next `Paused`.
     pub steps: u64,
+    pub stops_at_nan: bool,
+    /// Local variables that the caller holds, so as to see each access.
+    pub watched: Vec<Memory>,
 }
 
 impl<'f> Interpreter<'f> {
-    pub fn new(function: &'f Function, args: &[u64], strictness: Strictness) -> Self {
+    pub fn new(function: &'f Function, args: &[u64]) -> Self {
         let mut values: Vec<_> = function.values.iter().map(|info| info.constant.unwrap_or(0)).collect();
         function.body.params.iter().zip(args).for_each(|(param, arg)| values[param.index()] = *arg);
         let contents = |info: &MemoryInfo| match &info.space {
@@ -56,7 +51,7 @@ impl<'f> Interpreter<'f> {
         };
         let memories = function.memories.iter().map(contents).collect();
         let frames = vec![Frame { owner: None, region: &function.body, next: 0 }];
-        Self { function, strictness, values, memories, frames, steps: u64::MAX }
+        Self { function, values, memories, frames, steps: u64::MAX, stops_at_nan: false, watched: Vec::new() }
     }
 
     pub fn get(&self, value: Value) -> u64 {
@@ -106,7 +101,9 @@ impl<'f> Interpreter<'f> {
         let bits @ [first, second, _] = [arg(0), arg(1), arg(2)];
         match inst.op {
             Op::Calc(calc) => return self.calculate(inst, calc, bits),
-            Op::Declare(memory) if self.function.memory(memory).space == Space::Local => {
+            Op::Declare(memory)
+                if self.function.memory(memory).space == Space::Local && !self.watched.contains(&memory) =>
+            {
                 let bytes = self.function.memory(memory).bytes as usize;
                 self.memories[memory.index()].get_or_insert_with(|| vec![0; bytes]);
             }
@@ -122,7 +119,7 @@ impl<'f> Interpreter<'f> {
                 let params = &inst.regions[0].params;
                 self.set(params[0], first);
                 self.copy(&params[1..], &args[2..]);
-                self.continue_for(inst);
+                return self.continue_for(inst);
             }
             Op::Loop => {
                 self.copy(&inst.regions[0].params, args);
@@ -150,12 +147,8 @@ impl<'f> Interpreter<'f> {
         let ty = self.function.ty(inst.results[0]);
         let result = calc.evaluate(operand, ty, bits);
         self.set(inst.results[0], result);
-        let strict = self.strictness;
-        if strict.usize_overflow && ty == Type::Usize && calc.overflows(operand, ty, bits) {
-            return Some(Event::Overflow(inst));
-        }
         let computes = !matches!(calc, Calc::Select | Calc::Bitcast);
-        (strict.nan && computes && ty.is_float() && ty.float(result).is_nan()).then_some(Event::NotANumber(inst))
+        (self.stops_at_nan && computes && ty.is_float() && ty.float(result).is_nan()).then_some(Event::NotANumber(inst))
     }
 
     fn end_region(&mut self) -> Option<Event<'f>> {
@@ -167,7 +160,7 @@ impl<'f> Interpreter<'f> {
                 self.copy(&region.params[1..], &region.yields);
                 let index = region.params[0];
                 self.set(index, self.get(index).wrapping_add(1) & self.function.ty(index).mask());
-                self.continue_for(owner);
+                return self.continue_for(owner);
             }
             Op::Loop => {
                 self.copy(&region.params, &region.yields);
@@ -190,14 +183,17 @@ impl<'f> Interpreter<'f> {
         None
     }
 
-    fn continue_for(&mut self, inst: &'f Inst) {
+    fn continue_for(&mut self, inst: &'f Inst) -> Option<Event<'f>> {
         let params = &inst.regions[0].params;
         let ty = self.function.ty(params[0]);
-        if ty.integer(self.get(params[0])) < ty.integer(self.get(inst.args[1])) {
+        let event = if ty.integer(self.get(params[0])) < ty.integer(self.get(inst.args[1])) {
             self.enter(inst, 0);
+            Event::Iteration(inst)
         } else {
             self.copy(&inst.results, &params[1..]);
-        }
+            Event::Joined(inst)
+        };
+        inst.op.is_parallel().then_some(event)
     }
 
     fn enter(&mut self, owner: &'f Inst, region: usize) {

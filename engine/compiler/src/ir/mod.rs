@@ -18,9 +18,9 @@ mod verify;
 pub use build::Builder;
 pub use calc::Calc;
 pub use grid::Grid;
-pub use interpret::{Event, Interpreter, Strictness};
+pub use interpret::{Event, Interpreter};
 pub use math::Math;
-pub use op::{Atomic, Builtin, Check, CheckId, Level, Op, Order, Origin};
+pub use op::{Atomic, Builtin, Check, CheckId, Level, Op, Order, Origin, Rounding};
 pub use parse::ParseError;
 pub use print::Printer;
 pub use scalar::Type;
@@ -183,6 +183,13 @@ impl Function {
     pub(crate) fn new_value(&mut self, ty: Type) -> Value {
         self.values.push(ValueInfo { ty, constant: None, name: None });
         Value(self.values.len() as u32 - 1)
+    }
+
+    /// A further parameter, and its position.
+    pub(crate) fn new_param(&mut self, ty: Type, name: &str) -> (Value, usize) {
+        let param = self.new_named(ty, name);
+        self.body.params.push(param);
+        (param, self.body.params.len() - 1)
     }
 
     pub(crate) fn new_check(&mut self, site: u32) -> Check {

@@ -12,7 +12,7 @@ pub enum Op {
 
     /// Begins the life of a variable, whose contents are unspecified.
     Declare(Memory),
-    /// `[index]`. Every index counts in units of the type accessed, and is in bounds unless a check has failed.
+    /// `[index]`. Every index is a `u32` that counts in units of the type accessed, and is in bounds unless a check has failed.
     Load(Memory, Type),
     /// `[index, value]`
     Store(Memory, Type),
@@ -20,6 +20,13 @@ pub enum Op {
     Atomic(Memory, Type, Atomic),
     /// `[constant index, value]`. Combines the value into the element, which shows it once the parallel loop ends.
     Reduce(Memory, Type, Calc),
+    /// `[index, operands…]`. Combines each operand in turn into the element. Where a parallel loop does nothing else to
+    /// the memory, and with one operation, its iterations may update one element. `guards` sees to that, and leaves
+    /// only those that the CPU does lane by lane.
+    Update(Memory, Type, Calc),
+    /// `[index]`. A load of a flag that a parallel loop reduces into, which only decides whether an `||` or an `&&` goes
+    /// on. It may give what the flag held at any time so far.
+    Peek(Memory, Type),
     /// `[index]`. A load by a whole workgroup, which gives all its lanes the same value.
     Broadcast(Memory, Type),
 
@@ -43,7 +50,7 @@ pub enum Op {
     /// `[extents…]`, outermost first. The region takes indices from zero. With no extents it runs once.
     Parallel(Level, Arc<Origin>),
 
-    /// Host only: the number of elements in a buffer.
+    /// Host only: the number of elements in a buffer, as a `u32`.
     Len(Memory),
     /// Host only: `[elements]` of so many bytes each.
     Allocate(Memory, u32),
@@ -53,6 +60,9 @@ pub enum Op {
     Readback(Memory, Type),
     /// Host only: `[arguments…]` of a kernel, its extents first.
     Launch(u32),
+
+    /// For the CPU: a number that no other running chunk has. Those with one number run in order.
+    Part,
 
     /// After scheduling: where the thread or lane is.
     Builtin(Builtin),
@@ -97,9 +107,31 @@ pub enum Order {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub name: String,
-    pub fast_math: bool,
+    pub rounding: Rounding,
+    /// `#[kernel(unchecked_races)]`
+    pub ignores_races: bool,
     /// Tells the calls of one kernel apart.
     pub call: usize,
+}
+
+/// How far floats may depart from what rustc computes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Rounding {
+    /// Nothing is fused or reassociated.
+    Exact,
+    #[default]
+    Usual,
+    /// A GPU's own `f32` functions are used.
+    Fast,
+}
+
+impl Rounding {
+    pub const OPTIONS: [(&str, Rounding); 2] = [("exact", Self::Exact), ("fast_math", Self::Fast)];
+
+    /// The one that an option of `#[kernel]` asks for.
+    pub fn from_option(option: &str) -> Option<Self> {
+        Self::OPTIONS.into_iter().find_map(|(name, rounding)| (name == option).then_some(rounding))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -140,6 +172,8 @@ impl Op {
             | Op::Store(memory, ty)
             | Op::Atomic(memory, ty, _)
             | Op::Reduce(memory, ty, _)
+            | Op::Update(memory, ty, _)
+            | Op::Peek(memory, ty)
             | Op::Broadcast(memory, ty)
             | Op::Readback(memory, ty)
             | Op::LoadAdvanced(memory, ty)
@@ -160,9 +194,8 @@ impl Op {
 
     pub fn written(&self) -> Option<Memory> {
         match *self {
-            Op::Store(memory, _) | Op::StoreRun(memory, ..) | Op::Atomic(memory, ..) | Op::Reduce(memory, ..) => {
-                Some(memory)
-            }
+            Op::Store(memory, _) | Op::StoreRun(memory, ..) => Some(memory),
+            Op::Atomic(memory, ..) | Op::Reduce(memory, ..) | Op::Update(memory, ..) => Some(memory),
             _ => None,
         }
     }
@@ -187,6 +220,8 @@ impl Op {
             | Op::Store(memory, _)
             | Op::Atomic(memory, ..)
             | Op::Reduce(memory, ..)
+            | Op::Update(memory, ..)
+            | Op::Peek(memory, _)
             | Op::Broadcast(memory, _)
             | Op::Readback(memory, _) => Some(memory),
             _ => None,
@@ -200,6 +235,11 @@ impl Op {
 
     pub fn is_loop(&self) -> bool {
         matches!(self, Op::For(_) | Op::Loop | Op::Parallel(..))
+    }
+
+    /// Whether it is a loop whose iterations must not race.
+    pub fn is_parallel(&self) -> bool {
+        matches!(self, Op::Parallel(..) | Op::For(Order::Any))
     }
 
     pub fn is_for(&self) -> bool {

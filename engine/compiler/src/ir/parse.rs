@@ -194,11 +194,13 @@ impl<'t> Parser<'t> {
             ["for", "parallel"] => Op::For(Order::Any),
             ["loop"] => Op::Loop,
             ["while"] => Op::While,
-            [_] | [_, "fast_math"] if let Some(level) = level => {
-                let origin = Origin { name: self.function.name.to_string(), fast_math: parts.len() == 2, call: 0 };
+            [_, ref options @ ..] if let Some(level) = level => {
+                let rounding = options.first().map_or(Some(Rounding::Usual), |option| Rounding::from_option(option))?;
+                let origin = Origin { name: self.function.name.to_string(), rounding, ..Origin::default() };
                 Op::Parallel(level, origin.into())
             }
             ["launch", kernel] => Op::Launch(kernel.parse().ok()?),
+            ["part"] => Op::Part,
             ["lane"] => Op::Builtin(Builtin::Lane),
             ["group", axis] => Op::Builtin(Builtin::Group(axis.parse().ok()?)),
             ["groups", axis] => Op::Builtin(Builtin::Groups(axis.parse().ok()?)),
@@ -230,6 +232,8 @@ fn op_on_memory(parts: &[&str], memory: Memory) -> Option<Op> {
         ["load_run", name, offset] => Op::LoadRun(memory, ty(name)?, offset.parse().ok()?),
         ["store_run", name, offset] => Op::StoreRun(memory, ty(name)?, offset.parse().ok()?),
         ["reduce", calc, name] => Op::Reduce(memory, ty(name)?, Calc::from_name(calc)?),
+        ["update", calc, name] => Op::Update(memory, ty(name)?, Calc::from_name(calc)?),
+        ["peek", name] => Op::Peek(memory, ty(name)?),
         ["atomic", kind, name] => {
             let plain = [Atomic::Load, Atomic::Swap, Atomic::CompareSwap, Atomic::FlushingAdd];
             let plain = plain.into_iter().find(|atomic| atomic.name() == kind);

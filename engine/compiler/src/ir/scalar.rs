@@ -12,7 +12,7 @@ pub enum Type {
     I16,
     U32,
     I32,
-    /// `U32`, except that the checking interpreter reports its overflow.
+    /// A type of its own to Rust, and otherwise `U64`.
     Usize,
     U64,
     I64,
@@ -38,8 +38,8 @@ impl Type {
         match self {
             Bool | U8 | I8 => 1,
             U16 | I16 => 2,
-            U32 | I32 | Usize | F32 => 4,
-            U64 | I64 | F64 => 8,
+            U32 | I32 | F32 => 4,
+            Usize | U64 | I64 | F64 => 8,
         }
     }
 
@@ -55,6 +55,10 @@ impl Type {
         self != Bool && !self.is_float()
     }
 
+    pub fn is_wide_integer(self) -> bool {
+        matches!(self, Usize | U64 | I64)
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self, I8 | I16 | I32 | I64)
     }
@@ -67,8 +71,9 @@ impl Type {
     /// The type of the values that stand for this one once `passes::widen` has run.
     pub fn widened(self) -> Type {
         match self {
-            U8 | U16 | Usize => U32,
+            U8 | U16 => U32,
             I8 | I16 => I32,
+            Usize => U64,
             other => other,
         }
     }

@@ -154,7 +154,7 @@ impl Verifier<'_> {
             (Op::If | Op::For(_) | Op::Loop | Op::Parallel(..), _) | (_, [_, ..]) => false,
             (Op::Calc(calc), _) => matches!(results[..], [result] if is_calc_well_typed(*calc, &args, result)),
             (Op::While | Op::Check(_), _) => args.first() == Some(&Type::Bool),
-            (op, _) => op.access().is_none() || matches!(args.first(), Some(Type::U32 | Type::Usize)),
+            (op, _) => op.access().is_none() || args.first() == Some(&Type::U32),
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::ir::*;
 pub const PRIVATE_ATOMICS: Pass = Pass::new("private_atomics", drop_private);
 
 /// What an atomic operation leaves in memory.
-fn updated(b: &mut Builder, atomic: Atomic, old: Value, operands: &[Value]) -> Value {
+pub fn updated(b: &mut Builder, atomic: Atomic, old: Value, operands: &[Value]) -> Value {
     match atomic {
         Atomic::Load => old,
         Atomic::Swap => operands[0],
@@ -39,23 +39,14 @@ pub fn on_bits(function: &mut Function, native: impl Fn(Calc, Type) -> bool) {
         let bits = ty.unsigned();
         let index = inst.args[0];
         let old = match atomic {
-            Atomic::Update(calc) if !native(calc, ty) => {
-                let first = b.value(Op::Atomic(memory, bits, Atomic::Load), &[index], bits);
-                let seen = b.new_value(bits);
-                b.open();
-                let old = b.bitcast(seen, ty);
-                let new = updated(b, atomic, old, &inst.args[1..]);
-                let new = b.bitcast(new, bits);
-                // Most candidates for a minimum or a maximum change nothing, and need not contend.
-                let changes = b.calc(Calc::Ne, [new, seen]);
-                b.open();
-                let found = b.value(Op::Atomic(memory, bits, Atomic::CompareSwap), &[index, seen, new], bits);
-                let sides = vec![b.close(&[], &[found]), Region { yields: [seen][..].into(), ..Region::default() }];
-                let found = b.emit(Op::If, &[changes], &[bits], sides)[0];
-                let failed = b.calc(Calc::Ne, [found, seen]);
-                b.effect(Op::While, &[failed, seen]);
-                let body = b.close(&[seen], &[found]);
-                b.emit(Op::Loop, &[first], &[bits], vec![body])[0]
+            Atomic::Update(calc)
+                if !matches!(calc, Calc::Add | Calc::And | Calc::Or | Calc::Min | Calc::Max) || !native(calc, ty) =>
+            {
+                retry(b, memory, bits, index, |b, seen| {
+                    let old = b.bitcast(seen, ty);
+                    let new = updated(b, atomic, old, &inst.args[1..]);
+                    b.bitcast(new, bits)
+                })
             }
             // These mean something else on the bits.
             Atomic::Update(calc) if ty.is_float() || matches!(calc, Calc::Min | Calc::Max) => return b.push(inst),
@@ -69,4 +60,28 @@ pub fn on_bits(function: &mut Function, native: impl Fn(Calc, Type) -> bool) {
         let old = b.bitcast(old, ty);
         b.replace(inst.results[0], old);
     });
+}
+
+/// Replaces an element by what `update` makes of it, trying a compare-and-swap until it succeeds. Gives the old bits.
+pub fn retry(
+    b: &mut Builder,
+    memory: Memory,
+    bits: Type,
+    index: Value,
+    update: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
+    let first = b.value(Op::Atomic(memory, bits, Atomic::Load), &[index], bits);
+    let seen = b.new_value(bits);
+    b.open();
+    let new = update(b, seen);
+    // Most candidates for a minimum or a maximum change nothing, and need not contend.
+    let changes = b.calc(Calc::Ne, [new, seen]);
+    b.open();
+    let found = b.value(Op::Atomic(memory, bits, Atomic::CompareSwap), &[index, seen, new], bits);
+    let sides = vec![b.close(&[], &[found]), Region { yields: [seen][..].into(), ..Region::default() }];
+    let found = b.emit(Op::If, &[changes], &[bits], sides)[0];
+    let failed = b.calc(Calc::Ne, [found, seen]);
+    b.effect(Op::While, &[failed, seen]);
+    let body = b.close(&[seen], &[found]);
+    b.emit(Op::Loop, &[first], &[bits], vec![body])[0]
 }

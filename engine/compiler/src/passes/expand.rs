@@ -72,6 +72,7 @@ fn optimised(source: String, types: [Type; 2], name: String) -> Arc<Function> {
     let lower = |(source, name): &(String, String)| {
         let mut function = front::routine(source, &types, name).unwrap_or_else(|| panic!("no routine `{source}`"));
         super::OPTIMISE.run(&mut function);
+        super::NARROW.run(&mut function);
         Arc::new(function)
     };
     cache.entry((source, name)).or_insert_with_key(lower).clone()

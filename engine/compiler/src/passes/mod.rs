@@ -7,22 +7,26 @@ pub(crate) mod expand;
 mod fusion;
 mod hoist;
 mod multiply_add;
+mod narrow;
 mod pass;
 mod pieces;
 mod promote;
+mod scratch;
 mod simplify;
 mod tiling;
 mod unroll;
+pub(crate) mod updates;
 mod widen;
 
 pub use fusion::fuse;
 pub use pass::Pass;
+pub(crate) use pieces::start_anywhere;
 pub use pieces::{WINDOW_ALIGNMENT, piecewise};
 pub(crate) use tiling::Tiling;
 pub(crate) use unroll::{as_loop, unroll_if_short};
 
-use crate::analysis::CheckSet;
-use crate::ir::{Op, Space};
+use crate::analysis::{Claim, Proofs, Prover};
+use crate::ir::{Function, Op, Space};
 use crate::{Buffer, Kernel, limits};
 
 const WIDEN: Pass = Pass::new("widen", widen::widen);
@@ -33,6 +37,10 @@ pub(crate) const UNROLL: Pass = Pass::new("unroll", unroll::unroll);
 pub(crate) const DEAD_CODE: Pass = Pass::new("dead_code", dead_code::remove);
 pub(crate) const HOIST: Pass = Pass::new("hoist", hoist::hoist);
 pub(crate) const MULTIPLY_ADD: Pass = Pass::new("multiply_add", multiply_add::contract);
+pub(crate) const SHARE_SCRATCH: Pass = Pass::new("share_scratch", scratch::share);
+
+/// For any arguments. A launch's own allow more: see [`specialise`].
+const NARROW: Pass = Pass::new("narrow", |function| use_proofs(function, &Prover::new(function).always));
 
 /// Once code has gone, the branches around it can often become selects, and their conditions die in turn.
 const SWEEP: Pass = Pass::pipeline("sweep", &[DEAD_CODE, SIMPLIFY, DEAD_CODE]);
@@ -41,7 +49,9 @@ pub(crate) const TIDY: Pass = Pass::pipeline("tidy", &[PROMOTE, SIMPLIFY, SWEEP]
 const OPTIMISE: Pass = Pass::pipeline(
     "optimise",
     &[
+        atomics::PRIVATE_ATOMICS,
         WIDEN,
+        updates::PRIVATE_UPDATES,
         PROMOTE,
         SIMPLIFY,
         COUNT_LOOPS,
@@ -64,9 +74,13 @@ pub(crate) const PASSES: &[Pass] = &[
     DEAD_CODE,
     HOIST,
     MULTIPLY_ADD,
+    SHARE_SCRATCH,
     SWEEP,
     TIDY,
     OPTIMISE,
+    NARROW,
+    updates::PRIVATE_UPDATES,
+    updates::UNCONTENDED_UPDATES,
     atomics::PRIVATE_ATOMICS,
 ];
 
@@ -75,6 +89,7 @@ pub fn optimise(kernel: &Kernel, buffers: &[Buffer]) -> Kernel {
     limits::with_deep_stack(|| {
         let mut function = kernel.function.clone();
         OPTIMISE.run(&mut function);
+        updates::UNCONTENDED_UPDATES.run(&mut function);
         for (memory, info) in kernel.function.memories() {
             if let Space::Table(bytes) = &info.space
                 && let Some(number) = buffers.iter().position(|buffer| *buffer == Buffer::Table(bytes.clone()))
@@ -86,16 +101,27 @@ pub fn optimise(kernel: &Kernel, buffers: &[Buffer]) -> Kernel {
     })
 }
 
-/// The kernel with these checks left out.
-pub fn remove_checks(kernel: &Kernel, checks: &CheckSet) -> Kernel {
+/// The variant of an optimised kernel for launches of which these claims hold.
+pub fn specialise(kernel: &Kernel, proofs: &Proofs) -> Kernel {
     limits::with_deep_stack(|| {
         let mut function = kernel.function.clone();
-        function.rewrite(|b, inst| {
-            if !matches!(inst.op, Op::Check(check) if checks.contains(check.id)) {
-                b.push(inst);
-            }
-        });
-        SWEEP.run(&mut function);
+        use_proofs(&mut function, proofs);
         Kernel { function, ..*kernel }
     })
+}
+
+/// The variant that suits any arguments.
+pub fn general(kernel: &Kernel) -> Kernel {
+    specialise(kernel, &Prover::new(&kernel.function).always)
+}
+
+fn use_proofs(function: &mut Function, proofs: &Proofs) {
+    function.rewrite(|b, inst| {
+        if !matches!(inst.op, Op::Check(check) if proofs.contains(Claim::Check(check.id))) {
+            b.push(inst);
+        }
+    });
+    narrow::narrow(function, proofs);
+    function.verify("narrow");
+    SWEEP.run(function);
 }

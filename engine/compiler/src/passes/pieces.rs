@@ -11,27 +11,31 @@ pub const WINDOW_ALIGNMENT: u64 = 16;
 pub fn piecewise(kernel: &Kernel) -> (Kernel, Vec<u32>) {
     limits::with_deep_stack(|| {
         let mut function = kernel.function.clone();
-        let first = function.new_named(Type::U32, "first");
+        start_anywhere(&mut function);
         let mut starts: Vec<(u32, Value)> = Vec::new();
-        function.rebuild_grid(|b, mut grid| {
-            let renamed = grid.regions[0]
-                .params
-                .first_mut()
-                .map(|index| (std::mem::replace(index, b.new_value(Type::U32)), *index));
-            b.rebuild_regions(&mut grid, |b, insts| {
-                if let Some((index, offset)) = renamed {
-                    let true_index = b.calc(Calc::Add, [first, offset]);
-                    b.replace(index, true_index);
-                }
-                b.rewrite(insts, &mut |b, inst| shift(b, inst, &mut starts));
-            });
-            b.push(grid);
-        });
-        function.body.params.push(first);
+        function.rewrite(|b, inst| shift(b, inst, &mut starts));
         function.body.params.extend(starts.iter().map(|(_, start)| *start));
         function.verify("pieces");
         (Kernel { function, ..*kernel }, starts.into_iter().map(|(buffer, _)| buffer).collect())
     })
+}
+
+/// Gives a kernel one more parameter, from which its outermost axis then counts.
+pub fn start_anywhere(function: &mut Function) {
+    let first = function.new_named(Type::U32, "first");
+    function.rebuild_grid(|b, mut grid| {
+        let outermost = grid.regions[0].params.first_mut();
+        let renamed = outermost.map(|index| (std::mem::replace(index, b.new_value(Type::U32)), *index));
+        b.rebuild_regions(&mut grid, |b, insts| {
+            if let Some((index, offset)) = renamed {
+                let true_index = b.calc(Calc::Add, [first, offset]);
+                b.replace(index, true_index);
+            }
+            b.extend(insts);
+        });
+        b.push(grid);
+    });
+    function.body.params.push(first);
 }
 
 fn shift(b: &mut Builder, mut inst: Inst, starts: &mut Vec<(u32, Value)>) {

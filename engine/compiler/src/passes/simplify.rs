@@ -179,6 +179,11 @@ impl Simplifier {
         let known = second.and_then(|second| b.constant(second));
         let (inner, inner_args) = self.definitions.get(&first).cloned().unzip();
         let inner_args = inner_args.unwrap_or_default();
+        let negated = second.and_then(|second| match self.definitions.get(&second)? {
+            (Neg, operands) => Some(operands[0]),
+            (Sub, operands) if ty.is_integer() && b.constant(operands[0]) == Some(0) => Some(operands[1]),
+            _ => None,
+        });
         let is_unsigned = operand.is_integer() && !operand.is_signed();
         let mut with_constant = |b: &mut Builder, calc, value, constant_type, bits| {
             let constant = b.bits(constant_type, bits);
@@ -190,7 +195,7 @@ impl Simplifier {
             (Opaque, _) if inner == Some(Opaque) => first,
             (Low | High, _) if inner == Some(Join) => inner_args[usize::from(calc == High)],
             (Bitcast, _) if inner == Some(Bitcast) => self.calc(b, Bitcast, &inner_args, ty),
-            (Cast, _)
+            (Cast | CastInRange, _)
                 if inner == Some(Cast)
                     && b.ty(inner_args[0]) == ty
                     && ty.is_integer()
@@ -202,6 +207,10 @@ impl Simplifier {
             (Mul | Div, Some(bits)) if ty.is_float() && ty.float(bits) == 1.0 => first,
             (Div, Some(bits)) if ty.is_float() && has_exact_inverse(ty.float(bits)) => {
                 with_constant(b, Mul, first, ty, ty.round(1.0 / ty.float(bits)))
+            }
+            // `x -= y` is an update that adds the negation. The routine that subtracts must not be turned into itself.
+            (Add, _) if let Some(subtracted) = negated.filter(|_| b.stage != Stage::Routine) => {
+                self.calc(b, Sub, &[first, subtracted], ty)
             }
             _ if operand.is_float() => return None,
             (And | Or | Min | Max, _) if second == Some(first) => first,

@@ -26,9 +26,10 @@ pub fn widen(function: &mut Function) {
                 | Op::Broadcast(_, ty)
                 | Op::Atomic(_, ty, _)
                 | Op::Reduce(_, ty, _)
+                | Op::Update(_, ty, _)
                     if *ty == Type::Usize =>
                 {
-                    *ty = Type::U32;
+                    *ty = Type::U64;
                 }
                 _ => {}
             }
@@ -41,22 +42,40 @@ pub fn widen(function: &mut Function) {
 fn compute_wide(b: &mut Builder, mut inst: Inst, indexed: &FxHashSet<Memory>) {
     let value = match inst.op {
         Op::Iteration(_) => return,
-        Op::Load(memory, Type::Bool) | Op::Broadcast(memory, Type::Bool) if !is_flag(b, memory, indexed) => {
-            let op = if let Op::Load(..) = inst.op { Op::Load } else { Op::Broadcast };
-            let byte = b.value(op(memory, Type::U8), &inst.args, Type::U8);
-            b.calc_int(Ne, byte, 0)
+        Op::Check(_) | Op::Print(_) => {
+            inst.args = inst.args.iter().flat_map(|value| in_message(b, *value)).collect();
+            return b.push(inst);
         }
-        Op::Store(memory, ref mut ty @ Type::Bool) | Op::Reduce(memory, ref mut ty @ Type::Bool, _)
+        Op::Load(memory, ref mut ty @ Type::Bool)
+        | Op::Peek(memory, ref mut ty @ Type::Bool)
+        | Op::Broadcast(memory, ref mut ty @ Type::Bool)
             if !is_flag(b, memory, indexed) =>
         {
             *ty = Type::U8;
-            inst.args[1] = b.cast(inst.args[1], Type::U8);
+            let byte = b.value(inst.op, &inst.args, Type::U8);
+            b.calc_int(Ne, byte, 0)
+        }
+        Op::Store(memory, ref mut ty @ Type::Bool)
+        | Op::Reduce(memory, ref mut ty @ Type::Bool, _)
+        | Op::Update(memory, ref mut ty @ Type::Bool, _)
+            if !is_flag(b, memory, indexed) =>
+        {
+            *ty = Type::U8;
+            inst.args[1..].iter_mut().for_each(|value| *value = b.cast(*value, Type::U8));
             return b.push(inst);
         }
         Op::Calc(calc) if let Some(value) = widen_calc(b, calc, &inst) => value,
         _ => return b.push(inst),
     };
     b.replace(inst.results[0], value);
+}
+
+/// A `usize` goes as its two halves, so that a message does not keep it from being computed in 32 bits.
+fn in_message(b: &mut Builder, value: Value) -> Values {
+    match b.ty(value) {
+        Type::Usize => [b.cast(value, Type::U32), b.calc(High, [value])][..].into(),
+        _ => [value][..].into(),
+    }
 }
 
 /// A local that is never indexed becomes values, so its `bool`s need not pass through a byte.

@@ -20,7 +20,6 @@ fn visit(b: &mut Builder, insts: Vec<Inst>, within: Option<Level>) {
             } else {
                 inst.args.insert(0, b.word(0));
                 inst.op = Op::For(Order::Any);
-                inst.regions[0].insts.retain(|inner| !matches!(inner.op, Op::Iteration(_)));
             }
         }
         b.rebuild_regions(&mut inst, |b, insts| visit(b, insts, inside));
@@ -31,7 +30,7 @@ fn visit(b: &mut Builder, insts: Vec<Inst>, within: Option<Level>) {
     }
 }
 
-/// A loop that became serial reduces into a variable of one iteration, with plain arithmetic.
+/// A loop that became serial reduces into a variable of one iteration, in order.
 fn reduce_private_variables_serially(b: &mut Builder, grid: &mut Inst) {
     let private = grid.declared();
     b.rebuild_regions(grid, |b, insts| update_in_place(b, insts, &private));
@@ -39,14 +38,8 @@ fn reduce_private_variables_serially(b: &mut Builder, grid: &mut Inst) {
 
 fn update_in_place(b: &mut Builder, insts: Vec<Inst>, private: &FxHashSet<Memory>) {
     for mut inst in insts {
-        b.span = inst.span;
         match inst.op {
-            Op::Reduce(memory, ty, calc) if private.contains(&memory) => {
-                let old = b.load(memory, ty, inst.args[0]);
-                let new = b.calc(calc, [old, inst.args[1]]);
-                b.store(memory, inst.args[0], new);
-                continue;
-            }
+            Op::Reduce(memory, ty, calc) if private.contains(&memory) => inst.op = Op::Update(memory, ty, calc),
             Op::Parallel(..) => {}
             _ => b.rebuild_regions(&mut inst, |b, insts| update_in_place(b, insts, private)),
         }

@@ -1,7 +1,7 @@
-//! Updates of an outer array at a computed index. Only an element with a constant index can be a reduction, so short
-//! loops over the elements are unrolled.
+//! Updates of an outer variable in short loops over its elements. Those are unrolled, since an element with a constant
+//! index is reduced in registers, and any other in memory.
 
-use super::races;
+use crate::analysis::Uniformity;
 use crate::ir::*;
 use crate::passes;
 use rustc_hash::FxHashSet;
@@ -10,9 +10,14 @@ const MOST_TRIPS: u32 = 64;
 /// The bounds of `for column in row..3` are constants only once the loop around it is unrolled.
 const ROUNDS: usize = 3;
 
+/// The memories from outside that a parallel loop writes.
+pub fn outer_written(parallel: &Inst) -> FxHashSet<Memory> {
+    &parallel.regions[0].written() - &parallel.declared()
+}
+
 /// The variables from outside that a parallel loop writes.
 pub fn outer_variables(function: &Function, parallel: &Inst) -> FxHashSet<Memory> {
-    races::outer_written(parallel).into_iter().filter(|memory| function.memory(*memory).space == Space::Local).collect()
+    outer_written(parallel).into_iter().filter(|memory| function.memory(*memory).space == Space::Local).collect()
 }
 
 /// `for axis in 0..3 { total[axis] += … }` in a parallel loop is three reductions.
@@ -34,10 +39,7 @@ pub fn unroll_around(function: &mut Function) {
     function.rewrite(|b, inst| {
         let mut indices = Vec::new();
         if inst.op.is_for() {
-            inst.walk(&mut |inner| {
-                let updates = races::shared_updates(b, inner).into_iter();
-                indices.extend(updates.filter(|update| update.is_variable).map(|update| update.index));
-            });
+            inst.walk(&mut |inner| indices.extend(common_indices(b, inner)));
         }
         let is_update = |inner: &Inst| matches!(inner.op, Op::Store(..)) && indices.contains(&inner.args[0]);
         match !indices.is_empty() && indexes_by_counter(&inst, is_update) {
@@ -45,6 +47,24 @@ pub fn unroll_around(function: &mut Function) {
             false => b.push(inst),
         }
     });
+}
+
+/// The indices at which every iteration of a grid stores into a variable.
+fn common_indices(function: &Function, parallel: &Inst) -> Vec<Value> {
+    let mut indices = Vec::new();
+    // One lane often works on a workgroup's array for all.
+    if matches!(parallel.op, Op::Parallel(level, _) if level != Level::Lanes) {
+        let outer = outer_variables(function, parallel);
+        parallel.walk(&mut |inst| {
+            let is_indexed = matches!(inst.op, Op::Store(memory, _) if outer.contains(&memory));
+            indices.extend(inst.args.first().filter(|index| is_indexed && function.constant(**index).is_none()));
+        });
+    }
+    if !indices.is_empty() {
+        let uniformity = Uniformity::across_iterations(parallel);
+        indices.retain(|index| !uniformity.varies(*index));
+    }
+    indices
 }
 
 /// Whether a `For` holds a write whose index is computed from its counter.

@@ -7,6 +7,7 @@ mod outline;
 mod races;
 mod reductions;
 mod stages;
+mod updates;
 
 use crate::front::Lowered;
 use crate::ir::{Builder, Function, Level, Memory, Op, Origin, Space};

@@ -1,5 +1,6 @@
 //! Makes a kernel of each parallel loop of the host's function, and a buffer of each variable on the device.
 
+use crate::analysis::{Definition, Definitions};
 use crate::ir::*;
 use crate::{Buffer, Code, Diagnostic, Kernel, Program, Sites, limits};
 use rustc_hash::FxHashMap;
@@ -12,12 +13,12 @@ pub fn kernels(
 ) -> Result<Program, Diagnostic> {
     place_variables(&mut host, on_device, &mut buffers);
     let mut kernels: Vec<Kernel> = Vec::new();
-    host.rebuild(|b, insts| launch_each(b, insts, &mut kernels));
+    let definitions = Definitions::of(&host);
+    host.rebuild(|b, insts| launch_each(b, insts, &definitions, &mut kernels));
     host.stage = Stage::Host;
     host.verify("outlining");
     for kernel in &mut kernels {
         check_local_memory(kernel)?;
-        crate::passes::atomics::PRIVATE_ATOMICS.run(&mut kernel.function);
         for (memory, info) in kernel.function.clone().memories() {
             let buffer = match &info.space {
                 Space::Table(bytes) => Buffer::Table(bytes.clone()),
@@ -67,10 +68,10 @@ fn place_variables(host: &mut Function, on_device: &[Memory], buffers: &mut Vec<
     });
 }
 
-fn launch_each(b: &mut Builder, insts: Vec<Inst>, kernels: &mut Vec<Kernel>) {
+fn launch_each(b: &mut Builder, insts: Vec<Inst>, definitions: &Definitions, kernels: &mut Vec<Kernel>) {
     for mut inst in insts {
         let Op::Parallel(_, origin) = &inst.op else {
-            b.rebuild_regions(&mut inst, |b, insts| launch_each(b, insts, kernels));
+            b.rebuild_regions(&mut inst, |b, insts| launch_each(b, insts, definitions, kernels));
             b.push(inst);
             continue;
         };
@@ -79,7 +80,7 @@ fn launch_each(b: &mut Builder, insts: Vec<Inst>, kernels: &mut Vec<Kernel>) {
         // Extents are arguments of their own, even when constant or used by the body too.
         let extent_params: Values = inst.args.iter().map(|_| b.new_named(Type::U32, "extent")).collect();
         let extents = std::mem::replace(&mut inst.args, extent_params);
-        widen_arguments(b, &mut inst);
+        pass_as_words(b, &mut inst, definitions);
         let params: Values = inst.inputs().into_iter().filter(|value| b.constant(*value).is_none()).collect();
 
         let mut kernel = Builder::new(Function::new(&name, Stage::Kernel));
@@ -97,18 +98,23 @@ fn launch_each(b: &mut Builder, insts: Vec<Inst>, kernels: &mut Vec<Kernel>) {
     }
 }
 
-/// Has the host extend narrow integers, so that every argument is whole words.
-fn widen_arguments(b: &mut Builder, grid: &mut Inst) {
-    let is_narrow = |value: &Value| b.constant(*value).is_none() && b.ty(*value).size() < 4;
-    for narrow in grid.inputs().into_iter().filter(is_narrow).collect::<Vec<_>>() {
-        let ty = b.ty(narrow);
-        let wide = b.cast(narrow, if ty.is_signed() { Type::I32 } else { Type::U32 });
-        if let Some(name) = b.name_of(narrow).cloned() {
-            b.suggest_name(wide, &name);
-        }
+/// Passes a narrower integer as 32 bits, so that every argument is whole words. So too a wider one that was made from
+/// 32 bits, as a length is, since the kernel then knows its range.
+fn pass_as_words(b: &mut Builder, grid: &mut Inst, definitions: &Definitions) {
+    for input in grid.inputs() {
+        let ty = b.ty(input);
+        let word = match definitions.get(input) {
+            _ if b.constant(input).is_some() => continue,
+            _ if ty.size() < 4 => b.cast(input, if ty.is_signed() { Type::I32 } else { Type::U32 }),
+            Some(Definition::Calc(Calc::Cast, from)) if ty.is_wide_integer() && b.ty(from[0]) == Type::U32 => from[0],
+            _ => continue,
+        };
         b.open();
-        let restored = if ty == Type::Bool { b.calc_int(Calc::Ne, wide, 0) } else { b.cast(wide, ty) };
-        grid.walk_mut(&mut |inst| inst.args.iter_mut().filter(|arg| **arg == narrow).for_each(|arg| *arg = restored));
+        let restored = if ty == Type::Bool { b.calc_int(Calc::Ne, word, 0) } else { b.cast(word, ty) };
+        if let Some(name) = b.name_of(word).or(b.name_of(input)).cloned() {
+            [word, restored].into_iter().for_each(|value| b.suggest_name(value, &name));
+        }
+        grid.walk_mut(&mut |inst| inst.args.iter_mut().filter(|arg| **arg == input).for_each(|arg| *arg = restored));
         let body = &mut grid.regions[0].insts;
         body.splice(0..0, b.close(&[], &[]).insts);
     }

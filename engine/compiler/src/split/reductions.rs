@@ -1,5 +1,9 @@
-//! Finds the variables that a parallel loop reduces into, and refuses every other write to an outer scalar.
+//! Finds what each parallel loop reduces into, and refuses every other write to an outer scalar.
+//!
+//! A variable that the loop indexes by constants alone is a set of scalars, each of which is a reduction with a tree of
+//! its own. Any other array is a reduction as a whole, if the loop only updates it and with one operation.
 
+use super::updates::{self, Update};
 use super::{indexed, races};
 use crate::ir::*;
 use crate::{Code, Diagnostic, Span};
@@ -13,13 +17,6 @@ struct Cell {
     offset: u64,
 }
 
-/// An operation that combines an operand into what was loaded from a cell.
-struct Step {
-    position: usize,
-    calc: Calc,
-    operand: Value,
-}
-
 #[derive(Clone, Copy)]
 struct Reduction {
     calc: Calc,
@@ -28,57 +25,107 @@ struct Reduction {
 
 /// Gives the warnings, or else the errors.
 pub fn recognise(function: &mut Function) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
-    let mut found: Vec<Diagnostic> = Vec::new();
+    let mut errors: Vec<Diagnostic> = Vec::new();
     indexed::unroll_around(function);
     function.rewrite(|b, mut inst| {
         if let Op::Parallel(..) = inst.op {
             indexed::unroll_within(b, &mut inst);
-            let converted = Loop::new(&inst, indexed::outer_variables(b, &inst)).convert(b, &mut inst);
-            for new in converted.map_or_else(|error| vec![error], |()| races::diagnose(b, &inst)) {
-                if !found.iter().any(|known| (known.span, known.code) == (new.span, new.code)) {
-                    found.push(new);
-                }
+            if let Err(new) = convert(b, &mut inst)
+                && !errors.iter().any(|known| (known.span, known.code) == (new.span, new.code))
+            {
+                errors.push(new);
             }
         }
         b.push(inst);
     });
-    if found.iter().all(Diagnostic::is_warning) { Ok(found) } else { Err(found) }
+    if errors.is_empty() { Ok(races::warnings(function)) } else { Err(errors) }
 }
 
-struct Loop {
+fn convert(b: &mut Builder, looping: &mut Inst) -> Result<(), Diagnostic> {
+    let outer = indexed::outer_written(looping);
+    let mut variables: FxHashSet<_> = indexed::outer_variables(b, looping);
+    looping.walk(&mut |inst| {
+        if let Some((memory, _)) = inst.op.access().filter(|_| b.constant(inst.args[0]).is_none()) {
+            variables.remove(&memory);
+        }
+    });
+    // An inner loop may have taken for a set of scalars what this one indexes.
+    looping.walk_mut(&mut |inst| match inst.op {
+        Op::Reduce(memory, ty, calc) if outer.contains(&memory) && !variables.contains(&memory) => {
+            inst.op = Op::Update(memory, ty, calc);
+        }
+        _ => {}
+    });
+    let mut found = updates::find(b, looping, &outer);
+    let reduced: Vec<_> = outer.iter().filter(|memory| is_only_updated(looping, **memory, &found)).collect();
+    found.retain(|update| variables.contains(&update.memory) || reduced.contains(&&update.memory));
+    updates::rewrite(b, looping, &found);
+
+    let Op::Parallel(level, _) = looping.op else { unreachable!("only parallel loops reduce") };
+    let mut scalars = Scalars { span: looping.span, level, variables, reductions: FxHashMap::default() };
+    scalars.check(b, &looping.regions[0])?;
+    b.rebuild_regions(looping, |b, insts| {
+        b.rewrite(insts, &mut |b, inst| match inst.op {
+            Op::Update(memory, ty, calc) if scalars.variables.contains(&memory) => {
+                inst.args[1..]
+                    .iter()
+                    .for_each(|operand| b.effect(Op::Reduce(memory, ty, calc), &[inst.args[0], *operand]));
+            }
+            _ => b.push(inst),
+        });
+    });
+    Ok(())
+}
+
+fn is_only_updated(looping: &Inst, memory: Memory, found: &[Update]) -> bool {
+    let own = || found.iter().filter(|update| update.memory == memory);
+    let mut operations: Vec<_> = own().map(|update| update.calc).collect();
+    // Each update that was found is a load and a store.
+    let mut plain_accesses = 0;
+    looping.walk(&mut |inst| match inst.op {
+        _ if inst.op.access().is_none_or(|(accessed, _)| accessed != memory) => {}
+        Op::Update(_, _, calc) => operations.push(calc),
+        Op::Peek(..) => {}
+        _ => plain_accesses += 1,
+    });
+    plain_accesses == 2 * own().count() && operations.iter().all(|calc| *calc == operations[0])
+}
+
+/// The scalars of the variables that one loop writes.
+struct Scalars {
     span: Span,
     level: Level,
-    outer: FxHashSet<Memory>,
-    uses: FxHashMap<Value, usize>,
+    variables: FxHashSet<Memory>,
     reductions: FxHashMap<Cell, Reduction>,
 }
 
-impl Loop {
-    fn new(inst: &Inst, outer: FxHashSet<Memory>) -> Self {
-        let mut uses = FxHashMap::default();
-        inst.walk(&mut |inst| inst.args.iter().for_each(|arg| *uses.entry(*arg).or_default() += 1));
-        let Op::Parallel(level, _) = inst.op else { unreachable!("only parallel loops reduce") };
-        Self { span: inst.span, level, outer, uses, reductions: FxHashMap::default() }
-    }
-
+impl Scalars {
     fn cell(&self, function: &Function, inst: &Inst) -> Option<Cell> {
-        let (memory, ty) = inst.op.access().filter(|(memory, _)| self.outer.contains(memory))?;
+        let (memory, ty) = inst.op.access().filter(|(memory, _)| self.variables.contains(memory))?;
         Some(Cell { memory, offset: function.constant(inst.args[0])? * u64::from(ty.size()) })
     }
 
-    fn convert(mut self, b: &mut Builder, inst: &mut Inst) -> Result<(), Diagnostic> {
-        self.convert_region(b, &mut inst.regions[0])?;
-        let mut error = None;
-        inst.walk(&mut |inst| {
-            let Some((memory, _)) = inst.op.access().filter(|_| !matches!(inst.op, Op::Reduce(..))) else { return };
-            let cell = self.cell(b, inst);
-            let may_be = |reduced: &Cell| cell.map_or(reduced.memory == memory, |cell| cell == *reduced);
-            let clash = self.reductions.iter().find(|(reduced, _)| may_be(reduced));
-            if let Some((_, reduction)) = clash.filter(|_| error.is_none()) {
-                error = Some(self.read_error(b, memory, inst.span, reduction.first_update));
+    fn check(&mut self, function: &Function, body: &Region) -> Result<(), Diagnostic> {
+        let mut accesses = Vec::new();
+        body.walk(&mut |inst| accesses.extend(self.cell(function, inst).map(|cell| (cell, inst))));
+        for &(cell, inst) in &accesses {
+            match inst.op {
+                Op::Update(_, _, calc) | Op::Reduce(_, _, calc) => self.record(function, cell, calc, inst.span)?,
+                // An element of a workgroup's array falls under the race rule.
+                Op::Store(memory, ty) if self.level != Level::Lanes || function.memory(memory).bytes <= ty.size() => {
+                    return Err(self.write_error(function, body, cell, inst.span));
+                }
+                _ => {}
             }
-        });
-        error.map_or(Ok(()), Err)
+        }
+        for (cell, inst) in accesses {
+            if let Some(reduction) = self.reductions.get(&cell)
+                && !matches!(inst.op, Op::Update(..) | Op::Reduce(..) | Op::Peek(..))
+            {
+                return Err(self.read_error(function, cell.memory, inst.span, reduction.first_update));
+            }
+        }
+        Ok(())
     }
 
     fn read_error(&self, function: &Function, memory: Memory, read: Span, updated: Span) -> Diagnostic {
@@ -90,90 +137,6 @@ impl Loop {
         )
         .label(updated, "the iterations update it here, in no fixed order")
         .help("read it after the loop; for a running total, use a serial loop or a scan")
-    }
-
-    fn convert_region(&mut self, b: &mut Builder, region: &mut Region) -> Result<(), Diagnostic> {
-        let defined: FxHashMap<Value, usize> = region
-            .insts
-            .iter()
-            .enumerate()
-            .filter_map(|(position, inst)| Some((*inst.results.first()?, position)))
-            .collect();
-        let mut replaced = FxHashMap::default();
-        for position in 0..region.insts.len() {
-            region.insts[position].regions.iter_mut().try_for_each(|inner| self.convert_region(b, inner))?;
-            let store = &region.insts[position];
-            let (Some(cell), span) = (self.cell(b, store), store.span) else { continue };
-            let (memory, ty) = match store.op {
-                Op::Reduce(_, _, calc) => {
-                    self.record(b, cell, calc, span)?;
-                    continue;
-                }
-                Op::Store(memory, ty) => (memory, ty),
-                _ => continue,
-            };
-            let index = store.args[0];
-            let chain = self.chain(b, region, &defined, store.args[1], cell, None);
-            let is_overwritten = |load| {
-                region.insts[load..position]
-                    .iter()
-                    .any(|inst| inst.any(&|inst| inst.op.written() == Some(memory) && self.cell(b, inst) == Some(cell)))
-            };
-            let Some((load, steps)) = chain.filter(|(load, _)| !is_overwritten(*load)) else {
-                if self.level == Level::Lanes && b.memory(memory).bytes > ty.size() {
-                    // An element of a workgroup's array, which falls under the race rule.
-                    continue;
-                }
-                return Err(self.write_error(b, region, memory, cell, span));
-            };
-            replaced.extend([(load, Vec::new()), (position, Vec::new())]);
-            for Step { position: step, calc, mut operand } in steps {
-                self.record(b, cell, calc, span)?;
-                let contribute = b.region(&[], |b| {
-                    b.span = span;
-                    if region.insts[step].op == Op::Calc(Calc::Sub) {
-                        let wrapping = if ty == Type::Usize { Type::U32 } else { ty };
-                        let subtracted = operand;
-                        operand = b.cast(subtracted, wrapping);
-                        operand = b.calc(Calc::Neg, [operand]);
-                        operand = b.cast(operand, ty);
-                    }
-                    b.effect(Op::Reduce(memory, ty, calc), &[index, operand]);
-                });
-                replaced.insert(step, contribute.insts);
-            }
-        }
-        let insts = std::mem::take(&mut region.insts).into_iter().enumerate();
-        region.insts =
-            insts.flat_map(|(position, inst)| replaced.remove(&position).unwrap_or_else(|| vec![inst])).collect();
-        Ok(())
-    }
-
-    /// Follows `value` back to a load of `cell` through operations of one kind that nothing else uses.
-    /// Returns the position of the load, and the operations.
-    fn chain(
-        &self,
-        function: &Function,
-        region: &Region,
-        defined: &FxHashMap<Value, usize>,
-        value: Value,
-        cell: Cell,
-        kind: Option<Calc>,
-    ) -> Option<(usize, Vec<Step>)> {
-        let position = *defined.get(&value).filter(|_| self.uses.get(&value) == Some(&1))?;
-        let inst = &region.insts[position];
-        let (calc, sides) = match inst.op {
-            Op::Load(..) => return (self.cell(function, inst) == Some(cell)).then(|| (position, Vec::new())),
-            Op::Calc(Calc::Sub) => (Calc::Add, 1),
-            Op::Calc(calc @ (Calc::Add | Calc::Mul | Calc::And | Calc::Or | Calc::Xor)) => (calc, 2),
-            Op::Calc(calc @ (Calc::Min | Calc::Max | Calc::Minimum | Calc::Maximum)) => (calc, 2),
-            _ => return None,
-        };
-        (0..sides).filter(|_| kind.is_none_or(|kind| kind == calc)).find_map(|side| {
-            let (load, mut steps) = self.chain(function, region, defined, inst.args[side], cell, Some(calc))?;
-            steps.push(Step { position, calc, operand: inst.args[1 - side] });
-            Some((load, steps))
-        })
     }
 
     fn record(&mut self, function: &Function, cell: Cell, calc: Calc, span: Span) -> Result<(), Diagnostic> {
@@ -191,12 +154,12 @@ impl Loop {
         .help("the result would depend on the order of the iterations; use one variable for each operator"))
     }
 
-    fn write_error(&self, function: &Function, region: &Region, memory: Memory, cell: Cell, span: Span) -> Diagnostic {
-        let name = &function.memory(memory).name;
+    fn write_error(&self, function: &Function, region: &Region, cell: Cell, span: Span) -> Diagnostic {
+        let name = &function.memory(cell.memory).name;
         let reads_it = region.any(&|inst| matches!(inst.op, Op::Load(..)) && self.cell(function, inst) == Some(cell));
         let help = match reads_it {
             true => format!(
-                "update it with one of `+=`, `-=`, `*=`, `&=`, `|=`, `^=`, `min` or `max`, or declare `{name}` inside the loop"
+                "update it with one of `+=`, `-=`, `*=`, `&=`, `|=`, `^=`, `||`, `&&`, `min` or `max`, or declare `{name}` inside the loop"
             ),
             false => format!(
                 "to add the values up, write `{name} += …`; to keep an extreme, `{name} = {name}.max(…)` or `.min(…)`; \

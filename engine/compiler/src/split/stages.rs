@@ -143,7 +143,7 @@ impl Stages {
     fn serves_control(&self, function: &Function, piece: &Inst) -> bool {
         let touches_inner = |inst: &Inst| inst.op.access().is_some_and(|(memory, _)| self.holds(function, memory));
         let needs_inner = |inst: &Inst| match inst.op {
-            Op::Print(_) | Op::Reduce(..) | Op::Atomic(..) => true,
+            Op::Print(_) | Op::Reduce(..) | Op::Update(..) | Op::Peek(..) | Op::Atomic(..) => true,
             Op::Store(..) => touches_inner(inst),
             _ => inst.op.is_loop() && inst.any(&touches_inner),
         };

@@ -4,7 +4,7 @@
 //! ```text
 //! == What the case shows
 //! after: widen, promote      passes to run first (optional)
-//! arguments: 8, 100          those of the function's first parameters, for an analysis (optional)
+//! arguments: extent 8, n 100 one for each name of a parameter, with `_` for those that have none (optional)
 //! widened fn example {       the input: IR, or a Rust file whose last launch is taken
 //!     …
 //! -- gives
@@ -79,7 +79,8 @@ impl Case {
             None => Vec::new(),
         };
         let earlier_passes = list("after:");
-        let arguments = list("arguments:").iter().map(|number| number.parse().unwrap()).collect();
+        let named: Vec<_> =
+            list("arguments:").iter().map(|pair| pair.split_once(' ').expect("a name and a number")).collect();
         let input = lines.collect::<Vec<_>>().join("\n");
         let mut function = match input.contains("#[kernel]") {
             true => last_launch(&input),
@@ -88,6 +89,14 @@ impl Case {
         for name in earlier_passes {
             catalogue::passes().find(|pass| pass.name == name).expect("a pass of that name").run(&mut function);
         }
+        let argument = |param| {
+            let name = function.name_of(param).map_or("_", |name| name);
+            let (_, number) =
+                named.iter().find(|(given, _)| *given == name).unwrap_or_else(|| panic!("`{name}` has no argument"));
+            number.parse().unwrap()
+        };
+        let params = function.body.params.iter().copied().filter(|_| !named.is_empty());
+        let arguments = params.map(argument).collect();
         Self { function, arguments }
     }
 }

@@ -1,6 +1,5 @@
 //! What each analysis finds, as text: mostly the function itself, with a comment on the lines that it is about.
 
-use squall_compiler::Kernel;
 use squall_compiler::analysis::*;
 use squall_compiler::ir::{Function, Inst, Op, Printer, Value};
 use std::collections::HashMap;
@@ -8,16 +7,18 @@ use std::fmt::Write;
 
 type Report = fn(&Function, &[u64]) -> String;
 
-pub const ALL: [(&str, Report); 9] = [
+pub const ALL: [(&str, Report); 11] = [
     ("accesses", accesses_with_strides),
     ("checks", checks),
     ("dependences", dependences),
     ("footprint", footprint),
+    ("hazards", hazards_found),
     ("induction", induction),
     ("liveness", liveness),
     ("ranges", ranges),
     ("uniformity", uniformity),
     ("verifier", verifier),
+    ("widths", narrowed),
 ];
 
 fn annotated(function: &Function, mut note: impl FnMut(&Inst) -> Option<String>) -> String {
@@ -55,7 +56,7 @@ fn accesses_with_strides(function: &Function, _: &[u64]) -> String {
     let printer = Printer::new(function);
     let mut text = String::new();
     for found in accesses(function) {
-        writeln!(text, "{}{}", access(&printer, &found), if found.is_conditional { ", in a branch" } else { "" })
+        writeln!(text, "{}{}", access(&printer, &found), if found.guards.is_empty() { "" } else { ", on a condition" })
             .unwrap();
         for along in &found.nest {
             let stride = found.stride(along).map_or("uneven".into(), |stride| polynomial(&printer, &stride));
@@ -66,14 +67,15 @@ fn accesses_with_strides(function: &Function, _: &[u64]) -> String {
 }
 
 fn checks(function: &Function, arguments: &[u64]) -> String {
-    let kernel = Kernel::from(function.clone());
-    let proved = Prover::new(&kernel).prove(&kernel, arguments);
+    let proved = Prover::all_proofs(function, arguments);
+    let definitions = Definitions::of(function);
     let printer = Printer::new(function);
     let mut text = with_arguments(function, arguments);
     function.body.walk(&mut |inst| {
         if let Op::Check(check) = inst.op {
-            let verdict = if proved.contains(check.id) { "proved" } else { "remains" };
-            let shown: Vec<_> = inst.args[1..].iter().take(2).map(|value| printer.value(*value)).collect();
+            let verdict = if proved.contains(Claim::Check(check.id)) { "proved" } else { "remains" };
+            let Some(Definition::Calc(_, compared)) = definitions.get(inst.args[0]) else { return };
+            let shown: Vec<_> = compared.iter().map(|value| printer.value(*value)).collect();
             writeln!(text, "the check of {}: {verdict}", shown.join(" and ")).unwrap();
         }
     });
@@ -105,6 +107,25 @@ fn footprint(function: &Function, _: &[u64]) -> String {
     let footprint = Footprint::of(&function.clone().into());
     let uses: String = footprint.uses.iter().map(|usage| format!("{usage:?}\n")).collect();
     format!("{uses}can fuse: {}\n", footprint.can_fuse)
+}
+
+fn hazards_found(function: &Function, arguments: &[u64]) -> String {
+    let printer = Printer::new(function);
+    let memories: Vec<_> = shared_writes(function).into_iter().map(|(memory, _)| memory).collect();
+    let describe = |hazard: &Hazard| {
+        let kind = hazard.reduction.map_or("a race".into(), |calc| format!("a reduction by {}", calc.name()));
+        let between = if hazard.lanes.is_some() { "lanes" } else { "iterations" };
+        format!("{}: {kind} between {between}\n", printer.memory(hazard.memory))
+    };
+    let lines: String = hazards_among(function, arguments, &memories).iter().map(describe).collect();
+    with_arguments(function, arguments) + if lines.is_empty() { "none\n" } else { &lines }
+}
+
+/// The variant that the proofs allow.
+fn narrowed(function: &Function, arguments: &[u64]) -> String {
+    let variant =
+        squall_compiler::passes::specialise(&function.clone().into(), &Prover::all_proofs(function, arguments));
+    with_arguments(function, arguments) + &variant.function.to_string()
 }
 
 fn induction(function: &Function, _: &[u64]) -> String {

@@ -7,7 +7,7 @@ mod trace;
 
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
-use squall_compiler::analysis::{Dependence, Dependences, Prover, Ranges};
+use squall_compiler::analysis::{Claim, Dependence, Dependences, Prover, Ranges};
 use squall_compiler::ir::{Function, Op};
 use squall_compiler::{Checked, Kernel, Source, passes};
 use std::collections::HashMap;
@@ -46,7 +46,7 @@ fn check_kernel(text: &str, random: &mut Pcg64, tally: &mut Tally) -> Result<(),
     let lowered = &program.kernels[0];
     let optimised = passes::optimise(lowered, &program.buffers);
     tally.counted_loops += count(&lowered.function, &Op::Loop).saturating_sub(count(&optimised.function, &Op::Loop));
-    let mut prover = Prover::new(&optimised);
+    let mut prover = Prover::new(&optimised.function);
     for _ in 0..LAUNCHES_PER_KERNEL {
         let arguments = arguments(lowered, random);
         let Some(expected) = trace::run(&lowered.function, &arguments) else { continue };
@@ -61,11 +61,16 @@ fn check_kernel(text: &str, random: &mut Pcg64, tally: &mut Tally) -> Result<(),
         {
             return Err(explain("an index is not what its polynomial says"));
         }
-        let proved = prover.prove(&optimised, &arguments);
-        if found.failed.is_some_and(|check| proved.contains(check.id)) {
+        let proved = prover.prove(&optimised.function, &arguments).union(&prover.always);
+        if found.failed.is_some_and(|check| proved.contains(Claim::Check(check.id))) {
             return Err(explain("a check that was proved has failed"));
         }
-        let remaining = passes::remove_checks(&optimised, &proved);
+        let remaining = passes::specialise(&optimised, &proved);
+        let narrowed =
+            trace::run(&remaining.function, &arguments).ok_or_else(|| explain("its variant does not end"))?;
+        if effects(&narrowed) != effects(&expected) || narrowed.failed != found.failed {
+            return Err(explain(&format!("its variant does otherwise:\n{}", remaining.function)));
+        }
         tally.launches_all_proved += usize::from(!remaining.function.body.any(&|inst| matches!(inst.op, Op::Check(_))));
         // With no arguments, the analyses must allow for these too.
         for known in [&arguments[..], &[]] {

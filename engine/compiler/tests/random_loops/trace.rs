@@ -1,7 +1,7 @@
 //! Runs a kernel on the interpreter, and records what it does.
 
 use squall_compiler::analysis::{Access, Symbol, accesses};
-use squall_compiler::ir::{Check, Event, Function, Interpreter, Op, Space, Strictness};
+use squall_compiler::ir::{Check, Event, Function, Interpreter, Op, Space};
 use std::collections::HashMap;
 
 /// Some of the loops never end.
@@ -27,7 +27,7 @@ pub struct Touch<'f> {
 /// `None` if it does not end soon.
 pub fn run<'f>(function: &'f Function, arguments: &[u64]) -> Option<Trace<'f>> {
     let accesses = accesses(function);
-    let mut interpreter = Interpreter::new(function, arguments, Strictness::default());
+    let mut interpreter = Interpreter::new(function, arguments);
     interpreter.steps = MOST_STEPS;
     let mut contents = HashMap::new();
     let mut touches = Vec::new();
@@ -45,7 +45,12 @@ pub fn run<'f>(function: &'f Function, arguments: &[u64]) -> Option<Trace<'f>> {
         let Space::Buffer(buffer) = function.memory(access.memory).space else { unreachable!("the rest is held") };
         let index = interpreter.get(inst.args[0]);
         let element = contents.entry((buffer, index)).or_insert(index * 7 % 11);
-        let stored = access.writes().then(|| interpreter.get(inst.args[1]));
+        let stored = access.writes().then(|| match inst.op {
+            Op::Update(_, ty, calc) => inst.args[1..]
+                .iter()
+                .fold(*element, |total, operand| calc.evaluate(ty, ty, [total, interpreter.get(*operand), 0])),
+            _ => interpreter.get(inst.args[1]),
+        });
         match stored {
             Some(value) => *element = value,
             None => interpreter.set(inst.results[0], *element),

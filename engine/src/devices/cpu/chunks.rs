@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 use squall_compiler::back::cpu::Compiled;
-use squall_compiler::ir::Level;
+use squall_compiler::ir::{Level, Type};
 
 /// Enough to balance iterations of unknown and uneven cost over many cores.
 const CHUNKS_WANTED: u64 = 512;
@@ -16,6 +16,7 @@ const MOST_REDUCED_PER_LANE: u64 = 128;
 pub struct Chunks {
     /// The innermost first.
     axes: SmallVec<[Axis; 3]>,
+    parts: Option<u32>,
     pub is_worth_threads: bool,
 }
 
@@ -33,15 +34,20 @@ impl Axis {
 
 impl Chunks {
     /// The extents are given outermost first.
-    pub fn new(extents: &[u64], compiled: &Compiled, level: Level) -> Self {
+    pub fn new(extents: &[u64], compiled: &Compiled, level: Level, parts: Option<u32>) -> Self {
         let mut extents: SmallVec<[u64; 3]> = extents.iter().rev().copied().collect();
         if let Some(rows) = extents.get_mut(1) {
             *rows = rows.div_ceil(compiled.rows.into());
         }
         let total = extents.iter().fold(1_u64, |total, extent| total.saturating_mul(*extent));
         let fewest_iterations = compiled.cost.map_or(1, |cost| WORK_PER_CHUNK / cost.max(1) as u64);
-        let mut iterations = (total / CHUNKS_WANTED).max(fewest_iterations).max(1);
-        if !compiled.reductions.is_empty() {
+        let mut iterations = match parts {
+            Some(parts) => total.div_ceil(parts.into()),
+            None => (total / CHUNKS_WANTED).max(fewest_iterations).max(1),
+        };
+        // A part that takes several chunks moves its copies between cores, which only a sum of `f32`s is worth.
+        if compiled.reductions.iter().any(|partial| parts.is_none() && partial.ty.is_float() || partial.ty == Type::F32)
+        {
             iterations = iterations.min(MOST_REDUCED_PER_LANE * u64::from(compiled.width)).max(total >> 30);
         }
 
@@ -55,15 +61,26 @@ impl Chunks {
             iterations /= if wanted == 1 { step } else { extent };
             axes.push(Axis { extent, step });
         }
-        Self { axes, is_worth_threads: compiled.cost.is_none() || total > 2 * fewest_iterations }
+        Self { axes, parts, is_worth_threads: compiled.cost.is_none() || total > 2 * fewest_iterations }
     }
 
     pub fn count(&self) -> usize {
         self.axes.iter().map(|axis| axis.chunks() as usize).product()
     }
 
-    /// Writes the chunk's start and end along each axis, outermost first, into the last of the slots.
+    /// The most neighbouring chunks that may run at once. They are all of different parts.
+    pub fn most_at_once(&self) -> usize {
+        self.parts.map_or(usize::MAX, |parts| parts as usize)
+    }
+
+    /// How many `write_bounds` fills.
+    pub fn slots(&self) -> usize {
+        1 + 2 * self.axes.len()
+    }
+
+    /// Writes the chunk's part, and its start and end along each axis, outermost first, into the last of the slots.
     pub fn write_bounds(&self, number: usize, slots: &mut [u64]) {
+        slots[slots.len() - self.slots()] = (number % self.most_at_once()) as u64;
         let mut rest = number as u64;
         for (axis, bounds) in self.axes.iter().zip(slots.rchunks_exact_mut(2)) {
             let start = rest % axis.chunks() * axis.step;

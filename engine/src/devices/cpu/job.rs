@@ -4,7 +4,7 @@ use super::chunks::Chunks;
 use crate::devices::backend::{Failure, Launch};
 use squall_compiler::back::cpu::{Compiled, Frame, Partial};
 use squall_compiler::ir::{Calc, Level, Type};
-use squall_compiler::{Diagnostic, Sites};
+use squall_compiler::status;
 
 /// A kernel, with its machine's form of the code.
 pub struct Loaded<F> {
@@ -18,22 +18,16 @@ pub struct Job<'j> {
     /// The start of every frame.
     pub slots: Vec<u64>,
     pub chunks: Chunks,
-    sites: &'j Sites,
 }
 
 impl<'j> Job<'j> {
     /// `locate` gives a buffer's address and its size.
-    pub fn new<F>(
-        loaded: &'j Loaded<F>,
-        sites: &'j Sites,
-        launch: &Launch,
-        locate: impl FnMut(u32) -> [u64; 2],
-    ) -> Self {
+    pub fn new<F>(loaded: &'j Loaded<F>, launch: &Launch, locate: impl FnMut(u32) -> [u64; 2]) -> Self {
         let Loaded { compiled, level, .. } = loaded;
         let mut slots = [launch.args, &[launch.number.into()]].concat();
         slots.resize(compiled.frame.args as usize, 0);
         slots.extend(compiled.frame.buffers.iter().copied().flat_map(locate));
-        Self { compiled, slots, chunks: Chunks::new(launch.extents, compiled, *level), sites }
+        Self { compiled, slots, chunks: Chunks::new(launch.extents, compiled, *level, launch.parts) }
     }
 
     /// Joins the totals of the two halves of a range of chunks. Halving makes the tree's shape independent of threads.
@@ -48,14 +42,16 @@ impl<'j> Job<'j> {
 
     /// `scratch` is that part of the frame whose function has failed at `site`.
     pub fn fault(&self, site: u32, scratch: &[u8]) -> Failure {
-        let site = self.sites.get(site).expect("the code returns the number of a site");
         let lane =
             (0..self.compiled.width as usize).find(|lane| Type::U32.read(scratch, *lane) != Some(0)).unwrap_or(0);
-        let values = site
-            .types()
-            .zip(scratch.chunks(Frame::SPILL as usize).skip(1))
-            .map(|(ty, spilled)| (if ty.size() == 8 { Type::U64 } else { Type::U32 }).read(spilled, lane).unwrap_or(0));
-        Diagnostic::fault(site.span, site.text(&values.collect::<Vec<_>>())).into()
+        let mut words = Vec::new();
+        for (ty, spilled) in self.compiled.messages[&site].iter().zip(scratch.chunks(Frame::SPILL as usize).skip(1)) {
+            let count = status::words(*ty) as usize;
+            words.extend(
+                (lane * count..(lane + 1) * count).map(|word| Type::U32.read(spilled, word).unwrap_or(0) as u32),
+            );
+        }
+        Failure::Check { site, words }
     }
 }
 

@@ -45,7 +45,7 @@ impl Backend for Cpu {
         Target::Cpu(self.machine.target())
     }
 
-    fn session(&self, program: &Arc<Program>) -> Result<Box<dyn Session>, Error> {
-        Ok(self.machine.session(program))
+    fn session(&self, _: &Arc<Program>) -> Result<Box<dyn Session>, Error> {
+        Ok(self.machine.session())
     }
 }

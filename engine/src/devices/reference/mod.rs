@@ -17,7 +17,7 @@ use std::sync::Arc;
 struct Reference(DeviceInfo);
 
 pub fn open() -> Device {
-    let description = "an interpreter that reports races and the overflow of `usize`".into();
+    let description = "an interpreter that runs iterations in order, and names both of a race".into();
     Device::from_backend(Reference(DeviceInfo { name: "reference".into(), description, ..DeviceInfo::default() }))
 }
 
@@ -52,15 +52,20 @@ impl Runner for Checker {
 
     fn run(&mut self, launch: &Launch, buffers: &mut Buffers) -> Result<(), Failure> {
         let function = &self.kernels[launch.code].function;
-        let shared = function
-            .memories()
-            .map(|(_, info)| vec![0; if info.space == Space::Workgroup { info.bytes as usize } else { 0 }]);
+        let mut interpreter = Interpreter::new(function, launch.args);
+        interpreter.watched = watched_variables(function);
+        let contents = |(memory, info): (Memory, &MemoryInfo)| {
+            let is_held = info.space == Space::Workgroup || interpreter.watched.contains(&memory);
+            vec![0; if is_held { info.bytes as usize } else { 0 }]
+        };
+        let variables = function.memories().map(contents).collect();
+        interpreter.stops_at_nan = launch.stops_at_nan;
         let run = Run {
             function,
             sites: &self.program.sites,
-            interpreter: Interpreter::new(function, launch.args, launch.strictness),
+            interpreter,
             buffers,
-            shared: shared.collect(),
+            variables,
             races: Races::new(function),
             trees: Vec::new(),
         };
@@ -68,14 +73,28 @@ impl Runner for Checker {
     }
 }
 
+/// The local variables that an inner parallel loop may race on, or that get more than loads and stores.
+fn watched_variables(function: &Function) -> Vec<Memory> {
+    let mut watched = Vec::new();
+    function.body.walk(&mut |inst| match inst.op {
+        Op::For(Order::Any) => watched.extend(races::at_risk(function, inst)),
+        Op::Update(memory, ..) | Op::Peek(memory, _) | Op::Atomic(memory, ..) => watched.push(memory),
+        _ => {}
+    });
+    watched.retain(|memory| function.memory(*memory).space == Space::Local);
+    watched.sort();
+    watched.dedup();
+    watched
+}
+
 struct Run<'r, 'b> {
     function: &'r Function,
     sites: &'r Sites,
     interpreter: Interpreter<'r>,
     buffers: &'r mut Buffers<'b>,
-    /// The contents of workgroup memories.
-    shared: Vec<Vec<u8>>,
-    races: Races,
+    /// The contents of workgroup memories, and of the local variables that are watched.
+    variables: Vec<Vec<u8>>,
+    races: Races<'r>,
     trees: Vec<Tree>,
 }
 
@@ -94,7 +113,7 @@ struct Tree {
     levels: Vec<Option<u64>>,
 }
 
-impl Run<'_, '_> {
+impl<'r> Run<'r, '_> {
     fn finish(mut self, launch: &Launch) -> Result<(), Failure> {
         self.interpreter.steps = STEPS_BETWEEN_PAUSES;
         loop {
@@ -120,7 +139,7 @@ impl Run<'_, '_> {
     fn bytes(&mut self, memory: Memory) -> &mut [u8] {
         match self.function.memory(memory).space {
             Space::Buffer(number) => self.buffers.bytes(number),
-            _ => &mut self.shared[memory.index()],
+            _ => &mut self.variables[memory.index()],
         }
     }
 
@@ -142,6 +161,10 @@ impl Run<'_, '_> {
                 return Ok(());
             }
             Op::Store(..) => (Access::Write, operand),
+            Op::Update(.., calc) => {
+                let operands = inst.args[1..].iter().map(|operand| self.interpreter.get(*operand));
+                (Access::Update, operands.fold(old, |total, operand| calc.evaluate(ty, ty, [total, operand, 0])))
+            }
             Op::Atomic(.., Atomic::Load) => (Access::AtomicRead, old),
             Op::Atomic(.., Atomic::Swap) => (Access::AtomicWrite, operand),
             Op::Atomic(.., Atomic::CompareSwap) => (Access::AtomicWrite, if old == operand { other } else { old }),
@@ -172,6 +195,9 @@ impl Run<'_, '_> {
     /// Completes the reductions that end with a parallel loop.
     fn join(&mut self, inst: &Inst) {
         self.races.end(inst);
+        if inst.op.is_for() {
+            return;
+        }
         let is_inner = matches!(inst.op, Op::Parallel(Level::Lanes, _));
         let ends = |tree: &mut Tree| (self.function.memory(tree.place.memory).space == Space::Workgroup) == is_inner;
         for Tree { place: Place { memory, ty, index }, calc, levels } in

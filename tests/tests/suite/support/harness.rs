@@ -4,7 +4,9 @@
 //!
 //! - `Tolerance: 1e-6`: floats may differ by that, relative to themselves and to the root mean square of their array.
 //! - `Fails with: TEXT`: rustc's build panics, and every device fails with a message that holds the text.
-//! - `The checker reports: TEXT`: `reference` fails so; the result on other devices is unspecified.
+//! - `Races: TEXT`: `reference` fails so. Every other device reports a race too, or gives rustc's answer.
+//! - `Races everywhere: TEXT`: every device fails so.
+//! - `Needs 64 bits: WHAT`: rustc's `usize` has 32 in a browser, so there `reference` gives the expected results.
 //! - `WebGPU may refuse with: TEXT`: an adapter may lack something, but must then say so.
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -155,10 +157,14 @@ impl Case {
         let args = inputs.resolve(&kernel).unwrap_or_else(|error| panic!("{error}"));
         let outcome = run(&kernel, &inputs, &device(device_name).await).await;
 
-        let reported = self.note("The checker reports");
+        let is_race = outcome.as_ref().is_err_and(|error| error.to_string().contains("a race on"));
+        if is_race && self.note("Races").is_some() && device_name != "reference" {
+            return;
+        }
+        let reported = self.note("Races").filter(|_| device_name == "reference").or(self.note("Races everywhere"));
         let refusal =
             self.note("WebGPU may refuse with").filter(|_| outcome.is_err() && device_name.starts_with("webgpu"));
-        if let Some(text) = self.note("Fails with").or(refusal).or(reported.filter(|_| device_name == "reference")) {
+        if let Some(text) = self.note("Fails with").or(refusal).or(reported) {
             let error = outcome.expect_err("the run must fail").to_string();
             assert!(error.contains(text), "expected `{text}` in:\n{error}");
             #[cfg(not(target_arch = "wasm32"))]
@@ -168,11 +174,12 @@ impl Case {
             return;
         }
         let (found, printed) = outcome.unwrap_or_else(|error| panic!("{error}"));
-        if reported.is_some() {
-            return;
-        }
         PRINTED.take();
-        let expected = (self.rustc)(&args);
+        let expected = if usize::BITS < 64 && self.note("Needs 64 bits").is_some() {
+            run(&kernel, &inputs, &device("reference").await).await.unwrap_or_else(|error| panic!("{error}")).0
+        } else {
+            (self.rustc)(&args)
+        };
         let tolerance = self
             .note("Tolerance")
             .map(|text| text.parse().expect("a tolerance is a number"))

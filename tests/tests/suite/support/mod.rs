@@ -3,6 +3,10 @@ pub mod harness;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 #[cfg(not(target_arch = "wasm32"))]
+pub mod oracle;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod random;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod random_indices;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod simulated_cuda;

@@ -26,6 +26,8 @@ pub struct Gpu {
     /// How many modules are loaded and not yet unloaded.
     pub modules: usize,
     pub is_lost: bool,
+    /// The seed by which the threads of later modules take turns.
+    pub interleaving: Option<u64>,
 }
 
 impl Simulator {
@@ -123,7 +125,9 @@ impl Queue {
 
 impl Stream for Queue {
     fn load(&mut self, ptx: &str, entries: &[&str]) -> Result<Vec<usize>, CudaError> {
-        let module = Arc::new(Module::parse(ptx).map_err(|error| CudaError::Refused(error.to_string()))?);
+        let mut module = Module::parse(ptx).map_err(|error| CudaError::Refused(error.to_string()))?;
+        module.interleaving = self.simulator.gpu().interleaving;
+        let module = Arc::new(module);
         self.functions
             .extend(entries.iter().map(|entry| Some(Function { module: module.clone(), entry: entry.to_string() })));
         self.simulator.gpu().modules += 1;

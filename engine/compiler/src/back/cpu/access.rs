@@ -2,6 +2,7 @@
 
 use super::Frame;
 use super::lane::{Address, Expr, Reg, Stmt};
+use super::updates::MOST_WAITING_VALUES;
 use super::vectorise::{Lanes, Vectoriser};
 use crate::analysis::Uniformity;
 use crate::ir::{Calc::*, *};
@@ -12,14 +13,18 @@ pub fn lay_out(function: &Function, uniformity: &Uniformity, width: u32) -> (Fra
     let mut frame = Frame { args: function.body.params.len() as u32, ..Frame::default() };
     let mut variables = Vec::new();
     let mut spills = 5;
-    function.body.walk(
-        &mut |inst| match inst.op.access().map(|(memory, _)| (memory, &function.memory(memory).space)) {
+    function.body.walk(&mut |inst| {
+        match inst.op.access().map(|(memory, _)| (memory, &function.memory(memory).space)) {
             Some((_, Space::Buffer(number))) => frame.buffers.push(*number),
             Some((memory, _)) => variables.push(memory),
-            None if matches!(inst.op, Op::Check(_)) => spills = spills.max(inst.args.len() as u32),
             None => {}
-        },
-    );
+        }
+        match inst.op {
+            Op::Check(_) => spills = spills.max(inst.args.len() as u32),
+            Op::Update(..) => spills = spills.max((MOST_WAITING_VALUES + inst.args.len()) as u32),
+            _ => {}
+        }
+    });
     frame.buffers.sort();
     frame.buffers.dedup();
     frame.scratch = (8 * frame.buffer_slot(frame.buffers.len())).next_multiple_of(64);
@@ -37,7 +42,7 @@ pub fn lay_out(function: &Function, uniformity: &Uniformity, width: u32) -> (Fra
 }
 
 impl Vectoriser<'_> {
-    fn address(&mut self, memory: Memory, ty: Type, index: Lanes) -> Address {
+    pub fn address(&mut self, memory: Memory, ty: Type, index: Lanes) -> Address {
         let (base, offset) = match self.function.memory(memory).space {
             Space::Buffer(number) => {
                 (self.frame.buffers.binary_search(&number).ok().map(|position| self.frame.buffer_slot(position)), 0)
@@ -211,8 +216,7 @@ impl Vectoriser<'_> {
             });
             self.code.set(ty, self.width, Expr::Load(ty, results))
         } else {
-            let scalar = |lanes| if let Lanes::Uniform(reg) = lanes { Some(reg) } else { None };
-            let args: Vec<_> = inst.args.iter().filter_map(|arg| scalar(self.lanes(*arg))).collect();
+            let args: Vec<_> = inst.args.iter().map(|arg| self.lanes(*arg).reg()).collect();
             perform(self, &args)
         };
         self.define(inst.results[0], result);
@@ -241,7 +245,7 @@ impl Vectoriser<'_> {
     }
 
     /// A loop that gives `body` each active lane's part of the vectors, and the lane's number.
-    fn each_active_lane(&mut self, vectors: &[Reg], body: impl FnOnce(&mut Self, &[Reg], Reg)) {
+    pub fn each_active_lane(&mut self, vectors: &[Reg], body: impl FnOnce(&mut Self, &[Reg], Reg)) {
         let spilled = [&[self.active()], vectors].concat();
         self.spill(&spilled);
         let [lane, one, width] = [0, 1, self.width].map(|number| self.code.constant(Type::U32, 1, number.into()));

@@ -8,7 +8,8 @@ use crate::ir::{Calc::*, *};
 /// Returns the accumulators of the grid's reductions. In the end, the first element of each holds the chunk's part.
 pub fn schedule(function: &mut Function, width: u32, one_by_one: bool) -> Vec<Accumulator> {
     log::lower_prints(function);
-    let mut chunk = Chunk { width, one_by_one, accumulators: Vec::new() };
+    let (part, _) = function.new_param(Type::U32, "part");
+    let mut chunk = Chunk { width, one_by_one, part, accumulators: Vec::new() };
     let mut bounds = Vec::new();
     let mut partials = Vec::new();
     function.rebuild_grid(|b, grid| {
@@ -29,6 +30,7 @@ struct Chunk {
     width: u32,
     /// Whether the last axis is a plain loop too.
     one_by_one: bool,
+    part: Value,
     /// Each lane accumulates into its own element.
     accumulators: Vec<Accumulator>,
 }
@@ -89,6 +91,7 @@ impl Chunk {
                         accumulator.reduction.finish(b, total)
                     });
                 }
+                Op::Part => b.replace(inst.results[0], self.part),
                 Op::Reduce(..) => {
                     let Accumulator { reduction, memory } = Accumulator::of(&self.accumulators, &inst);
                     let lane = b.value(Op::Builtin(Builtin::Lane), &[], Type::U32);

@@ -11,16 +11,18 @@ pub mod lane;
 pub mod llvm;
 mod locals;
 mod simd128;
+mod updates;
 mod vectorise;
 mod walking_loads;
 pub mod wasm;
 
 use crate::back::reduce::Accumulator;
-use crate::ir::{Calc, Calc::*, Function, Level, Op, Space, Type};
+use crate::ir::{Calc, Calc::*, Function, Level, Op, Rounding, Space, Type};
 use crate::passes::expand::{self, Arithmetic};
-use crate::passes::{self, DEAD_CODE, HOIST, MULTIPLY_ADD, PROMOTE, Pass, SIMPLIFY, Tiling, atomics};
+use crate::passes::{self, DEAD_CODE, HOIST, MULTIPLY_ADD, PROMOTE, Pass, SHARE_SCRATCH, SIMPLIFY, Tiling, atomics};
 use crate::target::CpuTarget;
 use crate::{Choices, Kernel, limits};
+use rustc_hash::FxHashMap;
 
 const MOST_LANES: u32 = 64;
 
@@ -55,6 +57,8 @@ pub struct Compiled {
     /// Those of the last axis but one that it covers, which its chunk counts in tiles of.
     pub rows: u32,
     pub reductions: Vec<Partial>,
+    /// For each site, the types of the values that a failed check leaves in the frame.
+    pub messages: FxHashMap<u32, Vec<Type>>,
     /// Operations for each iteration, unless it holds a loop.
     pub cost: Option<usize>,
 }
@@ -62,7 +66,7 @@ pub struct Compiled {
 /// The memory that a running function has to itself, which starts with 8-byte slots that its caller fills.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
-    /// The kernel's arguments, the launch's number, and the start and end of the chunk along each axis.
+    /// The kernel's arguments, the launch's number, the chunk's part, and the start and end of the chunk along each axis.
     pub args: u32,
     /// Each has two slots: its address, and its size in bytes.
     pub buffers: Vec<u32>,
@@ -97,6 +101,9 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
         let arithmetic = arithmetic(target);
         let mut function = kernel.function.clone();
         let has_loop = kernel.grid().has_inner_loop();
+        if kernel.grid().level == Level::Grid {
+            SHARE_SCRATCH.run(&mut function);
+        }
         expand::inline(&mut function, &arithmetic);
         let size = function.body.size();
         let one_by_one = kernel.choices.vectors.is_none() && gathers::outweigh_vectors(&function);
@@ -106,7 +113,7 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
         ATOMICS.run(&mut function);
         expand::inline(&mut function, &arithmetic);
         IMPROVE.run(&mut function);
-        if target.fma {
+        if target.fma && kernel.grid().origin.rounding != Rounding::Exact {
             MULTIPLY_ADD.run(&mut function);
         }
         if target.takes_split_indices() {
@@ -118,10 +125,17 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
         let reductions = accumulators.iter().filter_map(|Accumulator { reduction, memory }| {
             let Space::Buffer(buffer) = function.memory(reduction.memory).space else { return None };
             let offset = *offsets.get(memory)?;
-            let index = function.constant(reduction.index)? as u32;
+            let index = function.constant(reduction.index).expect("a tree's element is a constant") as u32;
             Some(Partial { offset, ty: reduction.ty(), calc: reduction.calc, buffer, index, access: reduction.access })
         });
+        let mut messages = FxHashMap::default();
+        function.body.walk(&mut |inst| {
+            if let Op::Check(check) = inst.op {
+                messages.insert(check.site, inst.args[1..].iter().map(|value| function.ty(*value)).collect());
+            }
+        });
         Compiled {
+            messages,
             code: if target.takes_any_width() { code } else { simd128::split(&code) },
             frame,
             width,

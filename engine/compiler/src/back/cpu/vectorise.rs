@@ -2,6 +2,7 @@
 
 use super::Frame;
 use super::lane::{Address, Code, Expr, Reg, Stmt};
+use super::updates::MOST_WAITING_VALUES;
 use crate::analysis::{Strides, Uniformity};
 use crate::ir::{Calc::*, *};
 use crate::target::CpuTarget;
@@ -20,6 +21,13 @@ pub(super) enum Lanes {
     Varying(Reg),
 }
 
+impl Lanes {
+    pub fn reg(self) -> Reg {
+        let (Self::Uniform(reg) | Self::Linear(reg, _) | Self::Varying(reg)) = self;
+        reg
+    }
+}
+
 pub(super) struct Vectoriser<'f> {
     pub function: &'f Function,
     pub uniformity: Uniformity,
@@ -30,7 +38,7 @@ pub(super) struct Vectoriser<'f> {
     pub offsets: FxHashMap<Memory, u32>,
     /// The active lanes, of which there is always one; `None` is all of them.
     pub mask: Option<Reg>,
-    in_vector_loop: bool,
+    pub in_vector_loop: bool,
     values: FxHashMap<Value, Lanes>,
     /// From lane to lane, in the vector loop that is being written.
     strides: Strides,
@@ -90,7 +98,7 @@ impl Vectoriser<'_> {
     }
 
     pub fn spread(&mut self, lanes: Lanes) -> Reg {
-        let (Lanes::Uniform(reg) | Lanes::Linear(reg, _) | Lanes::Varying(reg)) = lanes;
+        let reg = lanes.reg();
         let ty = self.code.class(reg).ty;
         match lanes {
             Lanes::Varying(_) => reg,
@@ -166,7 +174,12 @@ impl Vectoriser<'_> {
     }
 
     fn insts(&mut self, insts: &[Inst]) {
+        let mut updates: Vec<&Inst> = Vec::new();
         for inst in insts {
+            let waiting_values: usize = updates.iter().map(|update| update.args.len()).sum();
+            if !inst.regions.is_empty() || waiting_values >= MOST_WAITING_VALUES {
+                self.update(&std::mem::take(&mut updates));
+            }
             self.code.push(Stmt::From(inst.span));
             match inst.op {
                 Op::Calc(calc) => {
@@ -186,6 +199,7 @@ impl Vectoriser<'_> {
                 }
                 Op::Store(memory, ty) => self.store(inst, memory, ty),
                 Op::Atomic(memory, ty, atomic) => self.atomic(inst, memory, ty, atomic),
+                Op::Update(..) => updates.push(inst),
                 Op::Check(check) => self.check(inst, check.site),
                 Op::If => self.branch(inst),
                 Op::Loop => self.looping(inst),
@@ -193,6 +207,7 @@ impl Vectoriser<'_> {
                 ref other => unreachable!("{other:?} is lowered before vectorising"),
             }
         }
+        self.update(&updates);
     }
 
     fn calc(&mut self, calc: Calc, inst: &Inst) -> Lanes {
@@ -225,8 +240,7 @@ impl Vectoriser<'_> {
     /// Index arithmetic that keeps the lanes evenly spaced is done once, for the first lane.
     fn linear(&mut self, calc: Calc, inst: &Inst) -> Option<Lanes> {
         let stride = self.strides.get(inst.results[0])?;
-        let first = |(Lanes::Uniform(reg) | Lanes::Linear(reg, _) | Lanes::Varying(reg))| reg;
-        let args = inst.args.iter().map(|arg| first(self.lanes(*arg))).collect();
+        let args = inst.args.iter().map(|arg| self.lanes(*arg).reg()).collect();
         Some(Lanes::Linear(self.code.set(self.function.ty(inst.results[0]), 1, Expr::Calc(calc, args)), stride as i32))
     }
 

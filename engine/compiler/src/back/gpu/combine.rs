@@ -5,6 +5,9 @@ use crate::back::log::{from_words, words_of};
 use crate::ir::{Calc::*, *};
 use rustc_hash::FxHashMap;
 
+/// More reductions of one kind than this share one tree, in a loop. A driver's time grows steeply with the barriers.
+const MOST_SEPARATE_TREES: usize = 2;
+
 pub struct Combiner {
     pub lane: Value,
     /// A power of two.
@@ -20,8 +23,42 @@ impl Combiner {
         Self { lane: builtin(b, Builtin::Lane), threads, subgroups, scratch: FxHashMap::default() }
     }
 
-    /// `deliver` runs in the first thread alone, with the total.
-    pub fn combine(&mut self, b: &mut Builder, calc: Calc, value: Value, deliver: impl FnOnce(&mut Builder, Value)) {
+    /// Combines each value by its operation. `deliver` runs in the first thread alone, with a position and its total.
+    pub fn combine_all(
+        &mut self,
+        b: &mut Builder,
+        values: &[(Calc, Value)],
+        deliver: impl Fn(&mut Builder, usize, Value),
+    ) {
+        let kinds: Vec<_> = values.iter().map(|(calc, value)| (*calc, b.ty(*value))).collect();
+        for (first, &(calc, ty)) in kinds.iter().enumerate().filter(|(first, kind)| !kinds[..*first].contains(kind)) {
+            let alike: Vec<_> = (first..values.len()).filter(|position| kinds[*position] == (calc, ty)).collect();
+            if alike.len() <= MOST_SEPARATE_TREES {
+                for position in alike {
+                    self.combine(b, calc, values[position].1, |b, total| deliver(b, position, total));
+                }
+                continue;
+            }
+            let span = std::mem::take(&mut b.span);
+            let totals = b.declare("totals", Space::Local, alike.len() as u32 * ty.size());
+            let slots: Vec<_> = (0..=alike.len() as u32).map(|slot| b.word(slot)).collect();
+            alike.iter().zip(&slots).for_each(|(position, slot)| b.store(totals, *slot, values[*position].1));
+            b.count(slots[0], slots[alike.len()], |b, slot| {
+                let value = b.load(totals, ty, slot);
+                self.combine(b, calc, value, |b, total| b.store(totals, slot, total));
+            });
+            b.span = span;
+            let is_first = b.calc_int(Eq, self.lane, 0);
+            b.when(is_first, |b| {
+                for (position, slot) in alike.iter().zip(&slots) {
+                    let total = b.load(totals, ty, *slot);
+                    deliver(b, *position, total);
+                }
+            });
+        }
+    }
+
+    fn combine(&mut self, b: &mut Builder, calc: Calc, value: Value, deliver: impl FnOnce(&mut Builder, Value)) {
         let ty = b.ty(value);
         let lane = self.lane;
         let zero = b.word(0);

@@ -1,5 +1,6 @@
 //! Checks on a GPU. A thread that fails one notes it and runs on, since it may not return past a barrier; but its
-//! loops end, and at its end it reports the first fault that it noted.
+//! loops end, and at its end it reports the first fault that it noted. Later launches are queued already, so one that
+//! might never end on bad data first looks whether the run has failed.
 
 use super::threads::broadcast;
 use crate::back::log::words_of;
@@ -20,6 +21,30 @@ pub struct Hazards {
 }
 
 pub fn lower(function: &mut Function, hazards: Hazards) {
+    let may_never_end = function.body.any(&|inst| inst.op == Op::Loop && !inst.span.is_empty());
+    lower_checks(function, hazards);
+    if may_never_end {
+        skip_after_fault(function);
+    }
+}
+
+fn skip_after_fault(function: &mut Function) {
+    let must_agree = function.body.any(&involves_workgroup);
+    function.rebuild(|b, insts| {
+        let site = if must_agree { broadcast(b, Type::U32, failed_site) } else { failed_site(b) };
+        let is_sound = b.calc_int(Eq, site, 0);
+        b.when(is_sound, |b| b.extend(insts));
+    });
+}
+
+/// Zero, unless some thread has reported a fault.
+fn failed_site(b: &mut Builder) -> Value {
+    let status = b.buffer("status", Buffer::STATUS);
+    let index = b.word(status::FAULT);
+    b.atomic(status, Atomic::Load, &[index])
+}
+
+fn lower_checks(function: &mut Function, hazards: Hazards) {
     if hazards.may_exit && !function.body.any(&involves_workgroup) {
         return function.rewrite(exit_on_fault);
     }
@@ -166,11 +191,7 @@ impl Faults {
     fn all_are_sound(&self, b: &mut Builder) -> Value {
         self.report(b);
         b.effect(Op::Barrier(true), &[]);
-        let site = broadcast(b, Type::U32, |b| {
-            let status = b.buffer("status", Buffer::STATUS);
-            let index = b.word(status::FAULT);
-            b.value(Op::Atomic(status, Type::U32, Atomic::Load), &[index], Type::U32)
-        });
+        let site = broadcast(b, Type::U32, failed_site);
         b.calc_int(Eq, site, 0)
     }
 

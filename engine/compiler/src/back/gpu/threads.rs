@@ -5,7 +5,7 @@ use super::{Geometry, REDUCING_GROUPS, Schedule, coarsen, registers};
 use crate::back::log;
 use crate::back::reduce::{Accumulator, Reduction};
 use crate::ir::{Calc::*, *};
-use crate::passes::{TIDY, Tiling};
+use crate::passes::{SHARE_SCRATCH, TIDY, Tiling};
 use crate::target::GpuTarget;
 use crate::{Buffer, Kernel};
 use rustc_hash::FxHashSet;
@@ -71,6 +71,7 @@ pub fn schedule(kernel: &Kernel, target: &GpuTarget) -> Schedule {
     });
     main.stage = Stage::Thread;
     TIDY.run(&mut main);
+    SHARE_SCRATCH.run(&mut main);
     let finish = (!reductions.is_empty()).then(|| finishing(&kernel.function, &reductions, subgroups));
     Schedule { main, finish, geometry }
 }
@@ -131,10 +132,9 @@ impl Thread {
     /// Has the first thread `deliver` the workgroup's total of each reduction.
     fn end(&mut self, b: &mut Builder, reductions: &[Reduction], deliver: impl Fn(&mut Builder, usize, Value)) {
         let ended = self.accumulators.split_off(self.accumulators.len() - reductions.len());
-        for (slot, Accumulator { reduction, memory }) in ended.into_iter().enumerate() {
-            let value = b.get(memory, reduction.ty());
-            self.combiner.combine(b, reduction.calc, value, |b, total| deliver(b, slot, total));
-        }
+        let own = |Accumulator { reduction, memory }| (reduction.calc, b.get(memory, reduction.ty()));
+        let values: Vec<_> = ended.into_iter().map(own).collect();
+        self.combiner.combine_all(b, &values, deliver);
     }
 
     fn over_axes(&mut self, b: &mut Builder, axes: &[(Value, Value)], body: Vec<Inst>) {
@@ -263,20 +263,24 @@ fn finishing(kernel: &Function, reductions: &[Reduction], subgroups: bool) -> Fu
     b.name = format!("{}_finish", kernel.name).into();
     let count = b.new_named(Type::U32, "groups");
     let mut combiner = Combiner::new(&mut b, Geometry::FINISH_THREADS, subgroups);
-    for (slot, reduction) in reductions.iter().enumerate() {
+    let start = |reduction: &Reduction| {
         let identity = reduction.identity(&mut b);
-        let zero = b.word(0);
-        let stride = b.word(Geometry::FINISH_THREADS);
-        let total = b.variable("total", identity);
-        let group = b.new_named(Type::U32, "group");
-        strided(&mut b, group, combiner.lane, count, stride, |b| {
+        b.variable("total", identity)
+    };
+    let totals: Vec<_> = reductions.iter().map(start).collect();
+    let zero = b.word(0);
+    let stride = b.word(Geometry::FINISH_THREADS);
+    let group = b.new_named(Type::U32, "group");
+    strided(&mut b, group, combiner.lane, count, stride, |b| {
+        for (slot, reduction) in reductions.iter().enumerate() {
             let (partials, index) = partial(b, slot, reduction.ty(), group);
             let value = b.load(partials, reduction.ty(), index);
-            reduction.accumulate(b, total, zero, value);
-        });
-        let value = b.get(total, reduction.ty());
-        combiner.combine(&mut b, reduction.calc, value, |b, total| reduction.finish(b, total));
-    }
+            reduction.accumulate(b, totals[slot], zero, value);
+        }
+    });
+    let own = |(reduction, total): (&Reduction, Memory)| (reduction.calc, b.get(total, reduction.ty()));
+    let values: Vec<_> = reductions.iter().zip(totals).map(own).collect();
+    combiner.combine_all(&mut b, &values, |b, slot, total| reductions[slot].finish(b, total));
     let mut function = b.finish(&[count], &[]);
     function.stage = Stage::Thread;
     TIDY.run(&mut function);

@@ -20,7 +20,7 @@ const APPROXIMATE: Pass = Pass::new("approximate", use_approximate_instructions)
 const INSTRUCTIONS: Pass = Pass::new("ptx_instructions", |function| function.rewrite(lower));
 const RUNS: Pass = Pass::new("runs", super::runs::form);
 /// With the size of a warp known, the loops of shuffles can be unrolled.
-const IMPROVE: Pass = Pass::pipeline("improve_for_ptx", &[WARPS, SIMPLIFY, UNROLL, TIDY, HOIST, MULTIPLY_ADD]);
+const IMPROVE: Pass = Pass::pipeline("improve_for_ptx", &[WARPS, SIMPLIFY, UNROLL, TIDY, HOIST]);
 
 pub const PASSES: &[Pass] = &[
     Pass::new("exit_on_fault", |function| faults::lower(function, HAZARDS)),
@@ -33,15 +33,18 @@ pub const PASSES: &[Pass] = &[
 ];
 
 /// In the result, a `Call` names an instruction.
-pub fn legalise(mut function: Function, fast_math: bool) -> Function {
-    let fast = fast_math.then_some(HARDWARE_MATH);
+pub fn legalise(mut function: Function, rounding: Rounding) -> Function {
+    let fast = (rounding == Rounding::Fast).then_some(HARDWARE_MATH);
     let arithmetic = Arithmetic { wide: true, wide_counts: true, fma: true, ieee: true, min_max: true, fast };
     faults::lower(&mut function, HAZARDS);
     ATOMICS.run(&mut function);
     expand::inline(&mut function, &arithmetic);
     IMPROVE.run(&mut function);
+    if rounding != Rounding::Exact {
+        MULTIPLY_ADD.run(&mut function);
+    }
     SIGNS_OF_NANS.run(&mut function);
-    if fast_math {
+    if rounding == Rounding::Fast {
         APPROXIMATE.run(&mut function);
     }
     INSTRUCTIONS.run(&mut function);

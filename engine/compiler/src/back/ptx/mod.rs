@@ -59,7 +59,7 @@ pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal>
         for kernel in kernels {
             let schedule = gpu::schedule(kernel, target);
             let mut entry_point = |function, threads| {
-                let function = legalise::legalise(function, kernel.grid().origin.fast_math);
+                let function = legalise::legalise(function, kernel.grid().origin.rounding);
                 let refusal = |message| Refusal { message, span: kernel.grid().span() };
                 gpu::check_variables(&function, target).map_err(refusal)?;
                 let entry = printer.entry_point(&function, threads);

@@ -1,7 +1,7 @@
 //! Rewrites that keep drivers from computing something else than the IR says.
 
 use crate::back::log::{from_words, words_of};
-use crate::ir::{Builtin, Calc, Function, Inst, Op, Type};
+use crate::ir::{Builtin, Calc, Function, Inst, Op, Type, Value, Values};
 use crate::passes;
 
 pub fn prepare(function: &mut Function, wide: bool) {
@@ -54,6 +54,30 @@ pub fn prepare(function: &mut Function, wide: bool) {
             b.push(Inst { op: Op::Calc(Calc::Opaque), args: [exposed][..].into(), ..inst });
         }
         _ => b.push(inst),
+    });
+}
+
+/// Hides each `f32` result from the driver, which can then neither fuse nor reassociate. WGSL's division and `sqrt` need
+/// not round correctly, so those are done in `f64`, whose extra digits make rounding twice harmless.
+pub fn keep_roundings(function: &mut Function) {
+    function.rewrite(|b, inst| {
+        let rounded = match inst.op {
+            _ if inst.results.first().is_none_or(|result| b.ty(*result) != Type::F32) => return b.push(inst),
+            Op::Calc(calc @ (Calc::Add | Calc::Sub | Calc::Mul)) => {
+                // A driver would drop `+ 0.0` and the like, whatever the other operand's sign.
+                let hide = |arg: &Value| if b.constant(*arg).is_some() { b.calc(Calc::Opaque, [*arg]) } else { *arg };
+                let operands: Values = inst.args.iter().map(hide).collect();
+                b.calc_as(calc, &operands, Type::F32)
+            }
+            Op::Calc(calc @ (Calc::Div | Calc::Sqrt)) => {
+                let operands: Values = inst.args.iter().map(|arg| b.cast(*arg, Type::F64)).collect();
+                let precise = b.calc_as(calc, &operands, Type::F64);
+                let hidden = b.calc(Calc::Opaque, [precise]);
+                b.cast(hidden, Type::F32)
+            }
+            _ => return b.push(inst),
+        };
+        b.push(Inst { op: Op::Calc(Calc::Opaque), args: [rounded][..].into(), ..inst });
     });
 }
 

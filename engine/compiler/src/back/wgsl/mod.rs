@@ -13,7 +13,7 @@ pub use bindings::{Binding, Packed};
 use super::Refusal;
 use super::gpu::{self, Geometry, faults};
 use crate::Listing;
-use crate::ir::{Calc, Function, Op, Stage, Type};
+use crate::ir::{Calc, Function, Op, Rounding, Stage, Type};
 use crate::passes::{Pass, atomics};
 use crate::target::GpuTarget;
 use crate::{Kernel, limits};
@@ -25,10 +25,12 @@ const ATOMICS: Pass = Pass::new("wgsl_atomics", |function| {
     atomics::on_bits(function, |calc, ty| !(ty.is_float() || ty.is_signed() && matches!(calc, Calc::Min | Calc::Max)));
 });
 const DISGUISE_ARGUMENTS: Pass = Pass::new("disguise_arguments", drivers::disguise_arguments);
+const KEEP_ROUNDINGS: Pass = Pass::new("keep_roundings", drivers::keep_roundings);
 
 pub(crate) const PASSES: &[Pass] = &[
     ATOMICS,
     DISGUISE_ARGUMENTS,
+    KEEP_ROUNDINGS,
     Pass::new("pack_bindings", |function| drop(bindings::pack(function, GpuTarget::BROWSER.buffers))),
     Pass::new("words", |function| drop(words::assign(function, false))),
     Pass::new("driver_faults", |function| drivers::prepare(function, true)),
@@ -127,7 +129,11 @@ fn legalise(
     }
     let elements = words::assign(&mut function, target.wide_atomics)?;
     gpu::check_variables(&function, target).map_err(|message| Refusal { message, span: kernel.grid().span() })?;
-    let fast_math = kernel.grid().origin.fast_math;
+    let rounding = kernel.grid().origin.rounding;
+    if rounding == Rounding::Exact {
+        KEEP_ROUNDINGS.run(&mut function);
+    }
+    let fast_math = rounding == Rounding::Fast;
     routines::collect(&routines::expand(&mut function, dialect(target), fast_math), routines);
     function.stage = Stage::Wgsl;
     function.verify("legalising for WGSL");

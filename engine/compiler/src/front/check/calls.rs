@@ -41,7 +41,7 @@ impl<'a> Checker<'_, 'a> {
                 // A number's `from` is built in, besides those that are written out.
                 let converts = name == "from" && self.possible(&ty).within(Bound::SCALAR);
                 if !converts && let [Member { def: Def::Function(id), generics }] = &members[..] {
-                    self.adopt(&ty, &name, &members[0], span)?;
+                    self.adopt(&ty, &members[0], span)?;
                     let callee = self.instantiate(*id, generics.clone(), last, span)?;
                     return self.apply(callee, Vec::new(), &args, span);
                 }
@@ -154,7 +154,7 @@ impl<'a> Checker<'_, 'a> {
             return self.call_associated(&ty, &name, members, args, span);
         }
         let member = members.swap_remove(0);
-        self.adopt(&ty, &name, &member, name_span)?;
+        self.adopt(&ty, &member, name_span)?;
         let Def::Function(id) = member.def else { return Err(self.no_member(&ty, &name, name_span)) };
         let arguments = syntax.turbofish.clone().map_or(syn::PathArguments::None, syn::PathArguments::AngleBracketed);
         let segment = syn::PathSegment { ident: syntax.method.clone(), arguments };
@@ -206,7 +206,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn call_member(&mut self, ty: &Ty, name: &str, member: Member<'a>, args: Vec<Expr>, span: Span) -> Checked {
-        self.adopt(ty, name, &member, span)?;
+        self.adopt(ty, &member, span)?;
         let Def::Function(id) = member.def else { return Err(self.no_member(ty, name, span)) };
         let callee = self.instantiate(id, member.generics, None, span)?;
         self.apply(callee, args, &[], span)

@@ -32,8 +32,6 @@ enum Obligation {
     Cast(Ty, Ty),
     Lossless(Ty, Ty),
     Covers(Ty, Vec<exhaustive::Coverage>),
-    /// Warns if the type is `usize`, on whose width the named member depends.
-    AnyWidth(Ty, String),
 }
 
 /// What is known at a point of the function, whichever way it was reached.
@@ -186,8 +184,7 @@ impl<'f, 'a> Checker<'f, 'a> {
                 mismatch(message, help)?;
             }
             Obligation::IntegerFits(ty, value) if scalar(&ty).is_some_and(|ty| !ty.holds(value)) => {
-                let note = if scalar(&ty) == Some(Type::Usize) { ", which has 32 bits in a kernel" } else { "" };
-                mismatch(format!("{value} does not fit `{}`{note}", self.show(&ty)), "use a type that holds it")?;
+                mismatch(format!("{value} does not fit `{}`", self.show(&ty)), "use a type that holds it")?;
             }
             Obligation::FloatFits(ty, digits)
                 if scalar(&ty).is_some_and(|ty| ty.float(float_bits(ty, &digits)).is_infinite()) =>
@@ -200,10 +197,6 @@ impl<'f, 'a> Checker<'f, 'a> {
                 mismatch(message, "convert numbers with `as`")?;
             }
             Obligation::Covers(ty, shapes) => self.require_coverage(&ty, shapes, span)?,
-            Obligation::AnyWidth(ty, member) if scalar(&ty) == Some(Type::Usize) => {
-                let message = format!("`{member}` depends on the width of `usize`, which is 32 bits in a kernel");
-                self.front.report(Diagnostic::new(Code::UsizeWidth, span, message).help("use `u32` or `u64`"));
-            }
             _ => {}
         }
         Ok(())

@@ -22,44 +22,6 @@ pub(super) enum Named<'a> {
     Associated(Ty, String, Vec<Member<'a>>),
 }
 
-/// Members of `usize` that give another result on a 64-bit host.
-const DEPEND_ON_WIDTH: &[&str] = &[
-    "MAX",
-    "BITS",
-    "leading_zeros",
-    "leading_ones",
-    "count_zeros",
-    "rotate_left",
-    "rotate_right",
-    "swap_bytes",
-    "reverse_bits",
-    "wrapping_add",
-    "wrapping_sub",
-    "wrapping_mul",
-    "wrapping_neg",
-    "wrapping_shl",
-    "wrapping_pow",
-    "saturating_add",
-    "saturating_mul",
-    "saturating_pow",
-    "wrapping_shr",
-    "checked_add",
-    "checked_mul",
-    "checked_pow",
-    "checked_shl",
-    "checked_shr",
-    "checked_next_power_of_two",
-    "checked_next_multiple_of",
-    "overflowing_add",
-    "overflowing_sub",
-    "overflowing_mul",
-    "overflowing_neg",
-    "overflowing_pow",
-    "overflowing_shl",
-    "overflowing_shr",
-    "unbounded_shl",
-];
-
 impl<'a> Checker<'_, 'a> {
     pub(super) fn find_local(&self, name: &str) -> Option<Result<LocalId>> {
         self.visible.get(name)?.last().map(|local| local.ok_or(Error(None)))
@@ -182,7 +144,7 @@ impl<'a> Checker<'_, 'a> {
         if let Some(Member { def: Def::Const(id), .. }) = members.first() {
             let id = *id;
             let member = members.swap_remove(0);
-            self.adopt(&ty, name, &member, span)?;
+            self.adopt(&ty, &member, span)?;
             return self.constant(id, member.generics, span);
         }
         Ok(Named::Associated(ty, name.into(), members))
@@ -241,7 +203,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// Commits to one of the `members` of `ty`.
-    pub(super) fn adopt(&mut self, ty: &Ty, name: &str, member: &Member, span: Span) -> Result<()> {
+    pub(super) fn adopt(&mut self, ty: &Ty, member: &Member, span: Span) -> Result<()> {
         let (scope, owner) = match member.def {
             Def::Function(id) => (self.front.items.functions[id].scope, self.front.items.functions[id].owner),
             Def::Const(id) => (self.front.items.constants[id].scope, self.front.items.constants[id].owner),
@@ -249,9 +211,6 @@ impl<'a> Checker<'_, 'a> {
         };
         if let Some(self_type) = self.front.context(scope, owner)?.self_ty {
             self.unify(span, &self_type.substitute(&member.generics), ty)?;
-        }
-        if DEPEND_ON_WIDTH.contains(&name) && !self.in_library() {
-            self.require(span, Obligation::AnyWidth(ty.clone(), name.into()));
         }
         Ok(())
     }

@@ -33,14 +33,10 @@ impl Lowerer<'_, '_> {
     }
 
     fn calculation(&mut self, calc: Calc, args: &[(Val, Ty)], result: &Ty) -> Result<Val> {
-        // These wrap on purpose, so `usize` becomes the `u32` whose overflow nothing reports.
-        let wraps = matches!(calc, Calc::Add | Calc::Sub | Calc::Mul | Calc::Shl | Calc::Shr);
-        let wrapping = |ty| if wraps && ty == Type::Usize { Type::U32 } else { ty };
         let mut operands = Vec::new();
         for (val, ty) in args {
             let ty = self.scalar_type(ty)?;
-            let operand = self.scalar(val, ty);
-            operands.push(self.b.cast(operand, wrapping(ty)));
+            operands.push(self.scalar(val, ty));
         }
         let ty = self.scalar_type(result)?;
         let calc = match calc {
@@ -48,8 +44,7 @@ impl Lowerer<'_, '_> {
             Calc::Maximum if !ty.is_float() => Calc::Max,
             _ => calc,
         };
-        let value = self.b.calc_as(calc, &operands, wrapping(ty));
-        Ok(Val::Scalar(self.b.cast(value, ty)))
+        Ok(Val::Scalar(self.b.calc_as(calc, &operands, ty)))
     }
 
     fn atomic(&mut self, operation: &str, args: &[(Val, Ty)], result: &Ty) -> Result<Val> {
@@ -95,7 +90,7 @@ impl Lowerer<'_, '_> {
     fn pieces(&mut self, name: &str, first: Place, end: Value, args: &[(Val, Ty)]) -> Result<Val> {
         let length = self.scalar(&args[1].0, Type::Usize);
         let size = self.layout(args[0].1.inner().inner())?.size;
-        let total = self.b.cast(end, Type::U32);
+        let total = self.word_of(end);
         let each = self.positive(length, Type::U32);
         let (count, step) = match name {
             "chunks" => (self.div_ceil(total, each), length),
@@ -124,7 +119,7 @@ impl Lowerer<'_, '_> {
             }
             (_, Some(amount)) => {
                 let amount = self.scalar(amount, Type::Usize);
-                let amount = if name == "step_by" { self.positive(amount, ty) } else { self.b.cast(amount, ty) };
+                let amount = if name == "step_by" { self.positive(amount, ty) } else { self.clamped(amount, ty) };
                 let (first, step);
                 (count, first, step) = match name {
                     "step_by" => (self.div_ceil(count, amount), zero, amount),
@@ -143,7 +138,7 @@ impl Lowerer<'_, '_> {
                 });
             }
             ("rev", _) if !inner.traits(self.b).1 => {
-                let help = "call `rev` first, or start from an exclusive range of a 32-bit type";
+                let help = "call `rev` first, or start from an exclusive range of `usize` or a 32-bit type";
                 return Err(self.error(
                     Code::TypeMismatch,
                     "Rust cannot reverse this, since it does not know its length",
@@ -170,7 +165,13 @@ impl Lowerer<'_, '_> {
     fn positive(&mut self, amount: Value, ty: Type) -> Value {
         let nonzero = self.b.calc_int(Calc::Ne, amount, 0);
         self.check(nonzero, "a step or a chunk's size must not be zero", &[]);
-        self.b.cast(amount, ty)
+        self.clamped(amount, ty)
+    }
+
+    /// A `usize` as the type of a count, or the most that this holds. No count is greater, so it has the same effect.
+    pub(super) fn clamped(&mut self, amount: Value, ty: Type) -> Value {
+        let at_most = if ty.size() < 8 { self.b.calc_int(Calc::Min, amount, ty.mask()) } else { amount };
+        self.b.cast(at_most, ty)
     }
 
     fn div_ceil(&mut self, count: Value, step: Value) -> Value {

@@ -41,7 +41,8 @@ impl Iter {
     pub fn traits(&self, b: &Builder) -> (bool, bool) {
         let counting = |(is_exact, is_reversible)| (is_exact, is_exact && is_reversible);
         match &self.items {
-            Items::Range(start, end) => (b.ty(*start).size() <= if end.is_some() { 4 } else { 2 }, true),
+            Items::Range(start, Some(_)) => (b.ty(*start).size() <= 4 || b.ty(*start) == Type::Usize, true),
+            Items::Range(start, None) => (b.ty(*start).size() <= 2, true),
             Items::Elements(..) | Items::Pieces { .. } => (true, true),
             Items::Reversed(inner) | Items::Copied(inner, _) | Items::Same(inner) => inner.traits(b),
             Items::Picked { inner, .. } | Items::Enumerated(inner) => counting(inner.traits(b)),
@@ -66,7 +67,7 @@ impl Lowerer<'_, '_> {
             Kind::Array => (self.b.word(ty.length().unwrap_or(0) as u32), Items::Elements(val, ty, false)),
             _ => {
                 let slice @ Val::Slice(_, length) = self.pointee(&val, &ty)? else { return Err(Stop::Diverged) };
-                (self.b.cast(length, Type::U32), Items::Elements(slice, ty.inner().clone(), true))
+                (self.word_of(length), Items::Elements(slice, ty.inner().clone(), true))
             }
         };
         Ok(Val::Iter(Iter { count, level: None, items }.into()))
@@ -74,6 +75,9 @@ impl Lowerer<'_, '_> {
 
     fn range_length(&mut self, start: Value, end: Value, inclusive: bool) -> Value {
         let ty = self.b.ty(start);
+        if let Some(&length) = self.lengths.get(&end).filter(|_| !inclusive && self.b.constant(start) == Some(0)) {
+            return length;
+        }
         let counter = if ty.size() == 8 { Type::U64 } else { Type::U32 };
         let first = self.b.cast(start, counter);
         let last = self.b.cast(end, counter);
@@ -94,10 +98,11 @@ impl Lowerer<'_, '_> {
     }
 
     fn item(&mut self, iter: &Iter, k: Value) -> Result<Val> {
+        let uncast = k;
         let k = self.b.cast(k, self.b.ty(iter.count));
         match &iter.items {
             Items::Range(start, _) => {
-                let offset = self.b.cast(k, self.b.ty(*start));
+                let offset = self.b.cast(uncast, self.b.ty(*start));
                 Ok(Val::Scalar(self.b.calc(Calc::Add, [*start, offset])))
             }
             Items::Elements(sequence, ty, by_reference) => {
@@ -234,7 +239,9 @@ impl Lowerer<'_, '_> {
                 &[iter.count],
             );
         }
-        let extent = self.b.cast(iter.count, Type::U32);
+        // A loop that joins a grid has the check in its body, which must then run.
+        let is_wide = self.b.ty(iter.count) == Type::U64;
+        let extent = if is_wide { self.clamped(iter.count, Type::U32) } else { iter.count };
         let index = self.b.new_value(Type::U32);
         let span = self.b.span;
         let (body, _) = self.region(&[index], |this| {

@@ -67,7 +67,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn add_site(&mut self, parts: Vec<Part>) -> u32 {
-        self.sites.add(Site { span: self.b.span, parts })
+        self.sites.add(Site { span: self.b.span, parts, race: None })
     }
 
     pub(super) fn assertion(&mut self, condition: Option<&Expr>, pieces: &[Piece]) -> Result<Val> {

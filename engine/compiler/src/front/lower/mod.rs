@@ -100,6 +100,8 @@ struct Output {
     buffers: Vec<Buffer>,
     /// Memory that never changes once it is filled.
     frozen: FxHashSet<Memory>,
+    /// For the length of each buffer, the `u32` that it was made from.
+    lengths: FxHashMap<Value, Value>,
 }
 
 struct Lowerer<'f, 'a> {
@@ -108,6 +110,7 @@ struct Lowerer<'f, 'a> {
     sites: &'f mut Sites,
     buffers: &'f mut Vec<Buffer>,
     frozen: &'f mut FxHashSet<Memory>,
+    lengths: &'f mut FxHashMap<Value, Value>,
     frames: Vec<Frame>,
     calls: Vec<usize>,
     jumps: jumps::Jumps,
@@ -132,7 +135,13 @@ enum Mode {
 impl Output {
     fn new(name: &str) -> Self {
         let b = Builder::new(Function::new(name, Stage::Lowered));
-        Self { b, sites: Sites::default(), buffers: Buffer::reserved(), frozen: FxHashSet::default() }
+        Self {
+            b,
+            sites: Sites::default(),
+            buffers: Buffer::reserved(),
+            frozen: FxHashSet::default(),
+            lengths: FxHashMap::default(),
+        }
     }
 
     fn lowerer<'f, 'a>(&'f mut self, front: &'f mut Front<'a>, mode: Mode) -> Lowerer<'f, 'a> {
@@ -142,6 +151,7 @@ impl Output {
             sites: &mut self.sites,
             buffers: &mut self.buffers,
             frozen: &mut self.frozen,
+            lengths: &mut self.lengths,
             frames: Vec::new(),
             calls: Vec::new(),
             jumps: jumps::Jumps::default(),

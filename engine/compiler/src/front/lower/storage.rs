@@ -28,8 +28,27 @@ impl Val {
 }
 
 impl Lowerer<'_, '_> {
-    /// The index of a place in units of `size` bytes.
+    /// The number of elements in a buffer.
+    pub(super) fn length_of(&mut self, buffer: Memory) -> Value {
+        let word = self.b.value(Op::Len(buffer), &[], Type::U32);
+        let length = self.b.cast(word, Type::Usize);
+        self.lengths.insert(length, word);
+        length
+    }
+
+    /// The length of an array or a slice as a `u32`, which holds any.
+    pub(super) fn word_of(&mut self, length: Value) -> Value {
+        self.lengths.get(&length).copied().unwrap_or_else(|| self.b.cast(length, Type::U32))
+    }
+
+    /// The index for an access of `size` bytes to a place. Its checks have passed, so it has at most 32 bits.
     pub(super) fn index_of(&mut self, place: &Place, size: u32) -> Value {
+        let offset = self.offset_of(place, size);
+        self.b.calc_as(Calc::CastInRange, &[offset], Type::U32)
+    }
+
+    /// How many units of `size` bytes lie before a place in its memory.
+    fn offset_of(&mut self, place: &Place, size: u32) -> Value {
         let mut index = self.b.int(Type::Usize, 0);
         for (term, stride) in &place.terms {
             let scaled = self.b.calc_int(Calc::Mul, *term, stride / size);
@@ -40,8 +59,10 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn advance(&mut self, place: &Place, index: Value, stride: u32) -> Place {
         let mut place = place.clone();
-        let fixed =
-            self.b.constant(index).and_then(|index| (index as u32).checked_mul(stride)?.checked_add(place.offset));
+        let fixed = self
+            .b
+            .constant(index)
+            .and_then(|index| u32::try_from(index).ok()?.checked_mul(stride)?.checked_add(place.offset));
         match fixed {
             Some(offset) => place.offset = offset,
             None => place.terms.push((index, stride)),
@@ -82,9 +103,7 @@ impl Lowerer<'_, '_> {
     pub(super) fn pointee(&mut self, val: &Val, ty: &Ty) -> Result<Val> {
         let place = match val {
             Val::Ref(pointee) => return Ok((**pointee).clone()),
-            Val::Vec(memory) => {
-                return Ok(Val::Slice((*memory).into(), self.b.value(Op::Len(*memory), &[], Type::Usize)));
-            }
+            Val::Vec(memory) => return Ok(Val::Slice((*memory).into(), self.length_of(*memory))),
             Val::Stored(place) => place,
             _ => return Ok(Val::Zero),
         };
@@ -96,7 +115,7 @@ impl Lowerer<'_, '_> {
         if ty.inner().kind != Kind::Slice {
             return Ok(Val::Stored(target));
         }
-        let length = Val::Stored(Place { offset: place.offset + 4, ..place.clone() });
+        let length = Val::Stored(Place { offset: place.offset + Type::Usize.size(), ..place.clone() });
         Ok(Val::Slice(target, self.scalar(&length, Type::Usize)))
     }
 
@@ -235,7 +254,7 @@ impl Lowerer<'_, '_> {
         if *self.pointees.entry((place.memory, place.offset)).or_insert(target.memory) != target.memory {
             return Err(self.chosen_at_run_time());
         }
-        let index = Val::Scalar(self.index_of(&target, unit));
+        let index = Val::Scalar(self.offset_of(&target, unit));
         let length = if let Val::Slice(_, length) = pointee { Val::Scalar(length) } else { Val::Zero };
         let pair = Ty::new(Kind::Tuple, [Type::Usize.into(), Type::Usize.into()]);
         self.write(place, &Val::Parts([index, length].into()), &pair)
@@ -250,7 +269,7 @@ impl Lowerer<'_, '_> {
     ) -> Result<()> {
         let index = self.b.new_named(Type::U32, "i");
         let zero = self.b.word(0);
-        let length = self.b.cast(length, Type::U32);
+        let length = self.word_of(length);
         let (region, _) = self.region(&[index], |this| {
             let index = this.b.cast(index, Type::Usize);
             body(this, index)

@@ -60,8 +60,10 @@ impl Output {
             return Val::Stored(memory.into());
         }
         self.buffers.push(Buffer::Param(position as usize));
-        let length = self.b.value(Op::Len(memory), &[], Type::Usize);
-        self.b.suggest_name(length, &format!("{}_len", param.name).into());
+        let word = self.b.value(Op::Len(memory), &[], Type::U32);
+        let length = self.b.cast(word, Type::Usize);
+        self.b.suggest_name(word, &format!("{}_len", param.name).into());
+        self.lengths.insert(length, word);
         Val::Slice(memory.into(), length).reference()
     }
 }

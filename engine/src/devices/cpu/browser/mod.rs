@@ -6,9 +6,9 @@ use super::job::{self, Job, Loaded};
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, MemoryTraits, Read, Region, Session, ready};
 use crate::devices::code_table::CodeTable;
 use pool::{ALIGNMENT, Allocation, Heap};
+use squall_compiler::Kernel;
 use squall_compiler::back::cpu::{self, wasm};
 use squall_compiler::target::CpuTarget;
-use squall_compiler::{Kernel, Program};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -44,8 +44,8 @@ impl Machine {
         }
     }
 
-    pub fn session(&self, program: &Arc<Program>) -> Box<dyn Session> {
-        Box::new(Kernels { heap: self.0.clone(), program: program.clone(), loaded: CodeTable::default() })
+    pub fn session(&self) -> Box<dyn Session> {
+        Box::new(Kernels { heap: self.0.clone(), loaded: CodeTable::default() })
     }
 }
 
@@ -59,7 +59,6 @@ struct Function {
 
 struct Kernels {
     heap: Rc<Heap>,
-    program: Arc<Program>,
     loaded: CodeTable<Loaded<Function>>,
 }
 
@@ -114,7 +113,7 @@ impl Session for Kernels {
         let loaded = &self.loaded[launch.code];
         let pool = &self.heap.pool;
         let locate = |buffer| [address(launch.region(buffer)).into(), launch.region(buffer).bytes];
-        let job = Job::new(loaded, &self.program.sites, launch, locate);
+        let job = Job::new(loaded, launch, locate);
         let threads = if job.chunks.is_worth_threads { pool.threads() } else { 1 };
         let frame_bytes = job.compiled.frame.bytes.next_multiple_of(ALIGNMENT as u32);
         let frames = self.heap.allocate(u64::from(threads) * u64::from(frame_bytes))?;
@@ -143,7 +142,7 @@ impl Session for Kernels {
     }
 }
 
-/// What the threads are told. Each chunk has a record: its outcome and its thread, its bounds, and its totals.
+/// What the threads are told. Each chunk has a record: its outcome and its thread, its part and bounds, and its totals.
 struct Order<'o> {
     heap: &'o Rc<Heap>,
     job: &'o Job<'o>,
@@ -158,14 +157,14 @@ struct Order<'o> {
 impl Order<'_> {
     /// Returns the chunks' total of each reduction.
     fn chunks(&self, chunks: Range<usize>) -> Result<Vec<u64>, Failure> {
-        if chunks.len() > CHUNKS_PER_ORDER {
+        if chunks.len() > CHUNKS_PER_ORDER.min(self.job.chunks.most_at_once()) {
             let middle = chunks.start.midpoint(chunks.end);
             return Ok(self.job.combine(self.chunks(chunks.start..middle)?, self.chunks(middle..chunks.end)?));
         }
         self.launch.check_cancelled()?;
         let compiled = self.job.compiled;
         let pool = &self.heap.pool;
-        let bounds = 2 * self.launch.extents.len();
+        let bounds = self.job.chunks.slots();
         let totals = compiled.reductions.len();
         let record_slots = 1 + bounds + totals;
         let mut records = vec![0_u64; chunks.len() * record_slots];

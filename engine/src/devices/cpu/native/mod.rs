@@ -12,11 +12,9 @@ pub use cache::cache_code_in;
 use crate::devices::backend::{Failure, Session};
 use crate::devices::code_table::CodeTable;
 use crate::devices::host_memory::InProcess;
-use squall_compiler::Program;
 use squall_compiler::back::cpu::lane;
 use squall_compiler::target::{CodeGenerator, CpuTarget};
 use std::any::Any;
-use std::sync::Arc;
 
 #[derive(Clone)]
 pub enum Machine {
@@ -60,12 +58,8 @@ impl Machine {
         format!("{}, {threads} threads, {bits}-bit vectors through {through}", std::env::consts::ARCH)
     }
 
-    pub fn session(&self, program: &Arc<Program>) -> Box<dyn Session> {
-        Box::new(InProcess(threads::Kernels {
-            program: program.clone(),
-            machine: self.clone(),
-            loaded: CodeTable::default(),
-        }))
+    pub fn session(&self) -> Box<dyn Session> {
+        Box::new(InProcess(threads::Kernels { machine: self.clone(), loaded: CodeTable::default() }))
     }
 
     fn load(&self, code: &lane::Code) -> Result<Function, Failure> {

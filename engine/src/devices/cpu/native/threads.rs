@@ -5,15 +5,13 @@ use crate::devices::backend::{Code, Failure, Launch, LocalFuture};
 use crate::devices::code_table::CodeTable;
 use crate::devices::cpu::job::{self, Job, Loaded};
 use crate::devices::host_memory::{Aligned, Buffers, Runner};
+use squall_compiler::Kernel;
 use squall_compiler::back::cpu;
-use squall_compiler::{Kernel, Program};
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub struct Kernels {
-    pub program: Arc<Program>,
     pub machine: Machine,
     pub loaded: CodeTable<Loaded<Function>>,
 }
@@ -33,7 +31,7 @@ impl Runner for Kernels {
 
     fn run(&mut self, launch: &Launch, buffers: &mut Buffers) -> Result<(), Failure> {
         let loaded = &self.loaded[launch.code];
-        let job = Job::new(loaded, &self.program.sites, launch, |buffer| {
+        let job = Job::new(loaded, launch, |buffer| {
             let bytes = buffers.address(buffer);
             [bytes.expose_provenance() as u64, bytes.len() as u64]
         });
@@ -67,8 +65,8 @@ impl Run<'_> {
         let middle = chunks.start.midpoint(chunks.end);
         let first = || self.chunks(chunks.start..middle);
         let second = || self.chunks(middle..chunks.end);
-        let (first, second) =
-            if self.job.chunks.is_worth_threads { rayon::join(first, second) } else { (first(), second()) };
+        let may_overlap = self.job.chunks.is_worth_threads && chunks.len() <= self.job.chunks.most_at_once();
+        let (first, second) = if may_overlap { rayon::join(first, second) } else { (first(), second()) };
         Ok(self.job.combine(first?, second?))
     }
 
