@@ -40,7 +40,7 @@ UNARY: dict[str, Callable[[Any], Any]] = {
     "log10": mp.log10,
     "ln_1p": mp.log1p,
     **{name: getattr(mp, name) for name in ["sin", "cos", "tan", "asin", "acos", "atan", "asinh", "acosh", "atanh"]},
-    **{name: clamped(getattr(mp, name)) for name in ["sinh", "cosh", "tanh", "erf"]},
+    **{name: clamped(getattr(mp, name)) for name in ["sinh", "cosh", "tanh", "erf", "erfc"]},
 }
 BINARY: dict[str, Callable[[Any, Any], Any]] = {"powf": mp.power, "hypot": mp.hypot, "atan2": mp.atan2}
 
@@ -72,7 +72,7 @@ def arguments(name: str, dtype: type[np.floating[Any]]) -> Array:
 
 def run(squall: str, device: str, name: str, pairs: Array) -> Array:
     ty = f"f{pairs.dtype.itemsize * 8}"
-    call = "erf(x[i][0])" if name == "erf" else f"x[i][0].{name}({'x[i][1]' if name in BINARY else ''})"
+    call = f"{name}(x[i][0])" if "erf" in name else f"x[i][0].{name}({'x[i][1]' if name in BINARY else ''})"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "k.rs").write_text(
             f"#[kernel] fn k(x: &[[{ty}; 2]], #[input(zeros(x.len()))] y: &mut [{ty}]) "

@@ -5,7 +5,7 @@ use squall::{Device, ExecutionPlan, Inputs, KernelFile, TaskGraph, Tolerance, fi
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let shaders = concat!(env!("CARGO_MANIFEST_DIR"), "/../shaders");
     let path = format!("{shaders}/gallery/bond_stretch.rs");
-    let kernel = KernelFile::new(&path, &std::fs::read_to_string(&path)?).default_entry()?;
+    let kernel = KernelFile::load(&path)?.default_entry()?;
 
     let mut graph = TaskGraph::new();
     let call = graph.call(&kernel, Inputs::new().files(|path| files::load(path, None)))?;

@@ -9,8 +9,12 @@ const site = process.argv[2] ?? "";
 const options = { bundle: true, minify: true, format: "esm", target: "es2022", outdir: site, logLevel: "warning" };
 const alias = { "squall-web": join(site, "squall_web.js"), "squall-files": join(site, "squall_files.js") };
 
+const samples = await readdir("../shaders/data/egfr");
+await Promise.all(samples.map((file) => copyFile(join("../shaders/data/egfr", file), join(site, `files.egfr.${file}`))));
+const lateFiles = ["files.js", "squall_files_bg.wasm", ...samples.map((file) => `files.egfr.${file}`)];
+
 const entryPoints = { page: "ts/page.ts", worker: "ts/worker.ts", files: "ts/files.ts", style: "style/index.css" };
-await build({ ...options, alias, entryPoints });
+await build({ ...options, alias, entryPoints, define: { LATE_FILES: JSON.stringify(lateFiles) } });
 await Promise.all([...Object.values(alias), join(site, "snippets")].map((path) => rm(path, { recursive: true })));
 await Promise.all(["../index.html", "icon.svg"].map((path) => copyFile(path, join(site, basename(path)))));
 

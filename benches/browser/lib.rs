@@ -74,7 +74,7 @@ pub async fn table() -> Result<String, JsError> {
         race!(dot(x, y; total: f32) total[0] = dot(&x, &y)),
         race!(black_scholes(draws; calls: f32) black_scholes(&draws, &mut calls)),
         race!(mandelbrot(size; steps: u32) mandelbrot(size[0], &mut steps)),
-        race!(nbody(bodies; pulls: [f32; 3]) nbody(&bodies, &mut pulls)),
+        race!(nbody(bodies; pulls: squall::prelude::Vec3) nbody(&bodies, &mut pulls)),
         race!(matmul(n, a, b; c: f32) matmul(n[0], &a, &b, &mut c)),
         race!(blur(size, image; blurred: f32) blur(size[0], &image, &mut blurred)),
     ];

@@ -2,6 +2,7 @@
 
 use crate::{Error, model, note};
 use squall::{Call, Inputs, Kernel, KernelFile, PlanOptions, TaskGraph, Tensor, Tolerance, files};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, clap::Args)]
@@ -11,9 +12,10 @@ pub struct Job {
     /// The function to run [default: the only graph, or else the only kernel]
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
-    /// A parameter's value: a data file, or an input such as 2.5, [1,2,3] or uniform(1000)
-    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = pair)]
-    pub args: Vec<(String, String)>,
+    /// A parameter's value: a data file, or an input such as 2.5, [1,2,3] or uniform(1000). An .npz or .safetensors
+    /// file alone gives every other parameter that it has a tensor for
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = argument)]
+    pub args: Vec<Argument>,
     /// Another value for a `const` of the file
     #[arg(long = "const", value_name = "NAME=VALUE", value_parser = pair)]
     pub constants: Vec<(String, String)>,
@@ -35,6 +37,13 @@ pub struct Job {
     /// Find the fastest workgroup size, tile and vector width for the device, and remember them for later runs
     #[arg(long)]
     pub tune: bool,
+}
+
+#[derive(Clone)]
+pub struct Argument {
+    /// `None` for an archive of several.
+    pub name: Option<String>,
+    pub value: String,
 }
 
 #[derive(clap::Args)]
@@ -73,15 +82,20 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
     Ok((name.into(), value.into()))
 }
 
+fn argument(text: &str) -> Result<Argument, String> {
+    if files::is_archive(text) && (!text.contains('=') || Path::new(text).exists()) {
+        return Ok(Argument { name: None, value: text.into() });
+    }
+    let (name, value) =
+        pair(text).map_err(|problem| format!("{problem}, or the path of an .npz or .safetensors file"))?;
+    Ok(Argument { name: Some(name), value })
+}
+
 pub fn load_file(path: &Path, constants: &[(String, String)]) -> Result<KernelFile, Error> {
     if model::is_model(path) {
         return Err(Error::Usage(format!("{} is a model, and this needs a kernel file", path.display())));
     }
-    let text = std::fs::read_to_string(path)
-        .map_err(|error| Error::Failed(format!("cannot read {}: {error}", path.display())))?;
-    let file = constants
-        .iter()
-        .try_fold(KernelFile::new(&path.to_string_lossy(), &text), |file, (name, value)| file.with_const(name, value));
+    let file = constants.iter().try_fold(KernelFile::load(path)?, |file, (name, value)| file.with_const(name, value));
     file.map_err(|error| if let squall::Error::Input(message) = error { Error::Usage(message) } else { error.into() })
 }
 
@@ -126,6 +140,29 @@ impl Job {
         options
     }
 
+    /// Those of the arguments and of the constants.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.args.iter_mut().map(|arg| &mut arg.value).chain(self.constants.iter_mut().map(|(_, value)| value))
+    }
+
+    /// The arguments that are given by name.
+    pub fn named_args(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.args.iter().filter_map(|arg| Some((arg.name.as_deref()?, arg.value.as_str())))
+    }
+
+    /// What the archives give for those of these parameters that are not given by name.
+    pub fn archived_args(&self, parameters: &[&str]) -> Result<BTreeMap<String, Tensor>, Error> {
+        let mut tensors = BTreeMap::new();
+        for archive in self.args.iter().filter(|arg| arg.name.is_none()) {
+            for (name, tensor) in files::load_named(&archive.value, parameters)? {
+                if self.named_args().all(|(given, _)| given != name) && tensors.insert(name.clone(), tensor).is_some() {
+                    return Err(Error::Usage(format!("two files have `{name}`; choose with `--arg {name}=PATH`")));
+                }
+            }
+        }
+        Ok(tensors)
+    }
+
     pub fn kernel(&self) -> Result<Kernel, Error> {
         pick_entry(&load_file(&self.file, &self.constants)?, self.entry.as_deref())
     }
@@ -133,7 +170,7 @@ impl Job {
     /// Finds every error in the source and the data, before any device is touched.
     pub fn prepare(&self) -> Result<(TaskGraph, Call), Error> {
         let mut named = std::collections::HashSet::new();
-        if let Some((name, _)) = self.args.iter().find(|(name, _)| !named.insert(name)) {
+        if let Some((name, _)) = self.named_args().find(|(name, _)| !named.insert(*name)) {
             return Err(Error::Usage(format!("`--arg {name}=…` is given twice")));
         }
         if model::is_model(&self.file) {
@@ -143,8 +180,11 @@ impl Job {
         kernel.check()?.iter().for_each(note);
         let names = kernel.parameters().map(|param| param.name()).collect::<Vec<_>>();
         let mut inputs = Inputs::new();
-        for (name, value) in &self.args {
-            if !names.contains(&name.as_str()) {
+        for (name, tensor) in self.archived_args(&names)? {
+            inputs.tensor(&name, tensor);
+        }
+        for (name, value) in self.named_args() {
+            if !names.contains(&name) {
                 return Err(Error::Usage(format!(
                     "`{}` has no parameter `{name}`; it takes ({})",
                     kernel.name(),

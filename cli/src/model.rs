@@ -17,14 +17,20 @@ pub fn prepare(job: &Job) -> Result<(TaskGraph, Call), Error> {
     let model = Model::load(&job.file)?;
     let mut graph = TaskGraph::new();
     let mut slots = Vec::new();
-    for (position, (name, text)) in (0..).zip(&job.args) {
-        let Some(input) = model.inputs().iter().find(|input| input.name == *name) else {
+    let mut archived = job.archived_args(&Vec::from_iter(model.inputs().iter().map(|input| input.name.as_str())))?;
+    for input in model.inputs() {
+        if let Some(tensor) = archived.remove(&input.name) {
+            slots.push((input.name.as_str(), graph.tensor(tensor.convert(input.dtype)?)));
+        }
+    }
+    for (position, (name, text)) in (0..).zip(job.named_args()) {
+        let Some(input) = model.inputs().iter().find(|input| input.name == name) else {
             let needed: Vec<_> =
                 model.inputs().iter().filter(|input| !input.is_optional).map(Input::to_string).collect();
             return Err(Error::Usage(format!("the model has no input `{name}`; it takes {}", needed.join(", "))));
         };
         let tensor = value(input, text, job.seed.wrapping_mul(1 << 8).wrapping_add(position));
-        slots.push((name.as_str(), graph.tensor(tensor.map_err(|error| Error::Failed(format!("{input}: {error}")))?)));
+        slots.push((name, graph.tensor(tensor.map_err(|error| Error::Failed(format!("{input}: {error}")))?)));
     }
     if let Some(input) =
         model.inputs().iter().find(|input| !input.is_optional && slots.iter().all(|(name, _)| *name != input.name))

@@ -53,9 +53,12 @@ pub fn milliseconds(time: Duration) -> f64 {
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     if options.watch {
-        let data = options.job.args.iter().chain(&options.expects).map(|(_, value)| split_part(value).0);
-        let read = data.filter(|path| options.outs.iter().all(|(_, written)| written != path)).map(Path::new);
-        return watch::watch(&read.chain([&*options.job.file]).collect::<Vec<_>>());
+        let values =
+            options.job.args.iter().map(|arg| &arg.value).chain(options.expects.iter().map(|(_, value)| value));
+        let data = values
+            .map(|value| split_part(value).0)
+            .filter(|path| options.outs.iter().all(|(_, written)| written != path));
+        return watch::watch(&options.job.file, &Vec::from_iter(data.map(Path::new)));
     }
     interrupt::install();
     let (graph, call) = options.job.prepare()?;

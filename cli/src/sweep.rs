@@ -36,8 +36,8 @@ impl Sweep {
         let mut job = job.clone();
         let hole = format!("{{{}}}", self.name);
         let size = size.to_string();
-        let has_hole = job.args.iter().chain(&job.constants).any(|(_, value)| value.contains(&hole));
-        job.args.iter_mut().chain(&mut job.constants).for_each(|(_, value)| *value = value.replace(&hole, &size));
+        let has_hole = job.values_mut().any(|value| value.contains(&hole));
+        job.values_mut().for_each(|value| *value = value.replace(&hole, &size));
         if has_hole {
             return Ok(job);
         }
@@ -48,7 +48,7 @@ impl Sweep {
                     "`{name}` is an array; write `--sweep n=… --arg '{name}=uniform({{n}})'`"
                 )));
             }
-            Some(_) => job.args.push((self.name.clone(), size)),
+            Some(_) => job.args.push(crate::job::Argument { name: Some(self.name.clone()), value: size }),
             None => job.constants.push((self.name.clone(), size)),
         }
         Ok(job)

@@ -1,7 +1,7 @@
 //! `--watch`: runs the command again whenever one of its files changes.
 
 use crate::{Error, note};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -9,17 +9,17 @@ use std::time::Duration;
 const INTERVAL: Duration = Duration::from_millis(150);
 
 /// Each run is a process of its own, so that a change also ends a kernel that would never have ended.
-pub fn watch(paths: &[&Path]) -> Result<(), Error> {
-    let stamps = || {
-        paths
-            .iter()
-            .map(|path| path.metadata().ok().map(|about| (about.modified().ok(), about.len())))
-            .collect::<Vec<_>>()
-    };
+pub fn watch(file: &Path, data: &[&Path]) -> Result<(), Error> {
     let failed = |error| Error::Failed(format!("cannot run the command: {error}"));
     let mut command = Command::new(std::env::current_exe().map_err(failed)?);
     command.args(std::env::args_os().skip(1).filter(|arg| arg != "--watch"));
     loop {
+        let mut paths: Vec<_> = data.iter().chain([&file]).map(|path| path.to_path_buf()).collect();
+        if let Ok(loaded) = squall::KernelFile::load(file) {
+            paths.extend(loaded.modules().map(|(module, _)| file.with_file_name(module)));
+        }
+        let stamp = |path: &PathBuf| path.metadata().ok().map(|about| (about.modified().ok(), about.len()));
+        let stamps = || paths.iter().map(stamp).collect::<Vec<_>>();
         let seen = stamps();
         let mut child = command.spawn().map_err(failed)?;
         let mut is_running = true;

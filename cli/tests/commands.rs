@@ -244,3 +244,32 @@ fn released_command_lines_and_kernels_run() {
     }
     follow(folder.path(), &std::fs::read_to_string(kept.join("commands.md")).unwrap());
 }
+
+#[test]
+fn modules_are_read_from_their_files_and_an_archive_fills_a_struct_of_slices() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |path: &str, text: &str| std::fs::write(folder.path().join(path), text).unwrap();
+    std::fs::create_dir(folder.path().join("terms")).unwrap();
+    write(
+        "energy.rs",
+        "mod terms;\n#[kernel] fn energy(springs: terms::Springs, scale: f64) -> f64 { scale * springs.energy() }",
+    );
+    write(
+        "terms.rs",
+        "mod law;
+        pub struct Springs<'s> { stiffness: &'s [f64], stretch: &'s [f64] }
+        impl Springs<'_> { pub fn energy(&self) -> f64 { (0..self.stiffness.len()).map(|i| law::hooke(self.stiffness[i], self.stretch, i)).sum() } }",
+    );
+    write("terms/law.rs", "\u{feff}pub fn hooke(k: f64, x: &[f64], i: usize) -> f64 {\r\n    k * x[i].powi(2)\r\n}");
+    let tensors = [[1.0, 2.0], [3.0, 4.0]].map(|numbers| Tensor::from_slice(&numbers).unwrap());
+    let named = [("stiffness", &tensors[0]), ("stretch", &tensors[1]), ("other", &tensors[0])];
+    squall::files::save(folder.path().join("all.npz"), &named).unwrap();
+
+    let line = "run energy.rs --device cpu --arg all.npz --arg scale=0.5";
+    assert!(squall(folder.path(), line).1.contains("return: f64 = 20.5"));
+    let (status, _, errors) = squall(folder.path(), &format!("{line} --arg stretch=[1]"));
+    assert!(status == 1 && errors.contains("terms/law.rs:2:9"), "{errors}");
+    std::fs::remove_file(folder.path().join("terms/law.rs")).unwrap();
+    let errors = squall(folder.path(), line).2;
+    assert!(errors.contains("cannot read the file `terms/law.rs`") && errors.contains("terms.rs:1:5"), "{errors}");
+}

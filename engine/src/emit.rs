@@ -58,7 +58,7 @@ impl Kernel {
             Error::Fault(Diagnostic::new(&fault, std::slice::from_ref(&self.source)))
         })?;
         let starts = self.source.lines();
-        Ok(Listing { text, source_lines: lines.into_iter().map(|span| starts.of(span)).collect() })
+        Ok(Listing { text, source_lines: lines.into_iter().map(|span| starts.in_root(span)).collect() })
     }
 }
 

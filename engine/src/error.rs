@@ -51,6 +51,7 @@ pub struct Diagnostic(Box<Located>);
 struct Located {
     diagnostic: squall_compiler::Diagnostic,
     source: Source,
+    file: squall_compiler::File,
 }
 
 /// A change to a kernel file.
@@ -68,7 +69,7 @@ pub struct Fix {
 impl Diagnostic {
     pub(crate) fn new(diagnostic: &squall_compiler::Diagnostic, sources: &[Source]) -> Self {
         let source = sources[diagnostic.span.file as usize].clone();
-        Self(Box::new(Located { diagnostic: diagnostic.clone(), source }))
+        Self(Box::new(Located { diagnostic: diagnostic.clone(), file: source.file_at(diagnostic.span.start), source }))
     }
 
     /// Such as `E012`. A fault at run time has none.
@@ -94,12 +95,19 @@ impl Diagnostic {
     /// An edit that does what the help says, where Squall can tell which.
     pub fn fix(&self) -> Option<Fix> {
         let fix = self.0.diagnostic.fix.as_ref()?;
-        fix.apply(&self.0.source.text).map(|(bytes, replacement)| Fix { title: fix.title.clone(), bytes, replacement })
+        let (bytes, replacement) =
+            fix.apply(&self.0.source.text).filter(|(bytes, _)| self.0.file.bytes.start <= bytes.start)?;
+        Some(Fix { title: fix.title.clone(), bytes: self.within_file(bytes), replacement })
     }
 
-    /// The name that the file was given.
+    fn within_file(&self, bytes: Range<usize>) -> Range<usize> {
+        let start = self.0.file.bytes.start;
+        bytes.start - start..bytes.end.min(self.0.file.bytes.end) - start
+    }
+
+    /// The name that the file was given, or the path of a module's file.
     pub fn file(&self) -> &str {
-        &self.0.source.name
+        &self.0.file.name
     }
 
     /// The line and column where it starts, counting characters from 1.
@@ -114,7 +122,7 @@ impl Diagnostic {
 
     /// Its bytes in the file's text, less any byte order mark.
     pub fn bytes(&self) -> Range<usize> {
-        self.0.diagnostic.span.range()
+        self.within_file(self.0.diagnostic.span.range())
     }
 }
 

@@ -118,7 +118,7 @@ impl Inputs {
                 },
                 (None, input) => scope.evaluate(
                     &input.as_ref().expect("checked above").0,
-                    Path::new(&*kernel.source.name).parent().unwrap_or(Path::new("")),
+                    Path::new(&kernel.source.file_at(param.span.start).name).parent().unwrap_or(Path::new("")),
                 ),
             };
             tensors.push(fit(tensor, param)?);

@@ -56,18 +56,55 @@ impl From<Vec<squall_compiler::Diagnostic>> for NotFound {
 impl KernelFile {
     /// `name` is what messages call the file, and what the paths of its `#[input(file(…))]` start from.
     pub fn new(name: &str, text: &str) -> Self {
-        Self { source: Source::new(name, text), checked: Arc::default() }
+        Self::of(Source::new(name, text))
+    }
+
+    /// Reads a file, and those of the modules that it declares with `mod name;`.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let read = |path: &std::path::Path| {
+            std::fs::read_to_string(path)
+                .map_err(|error| Error::Input(format!("cannot read {}: {error}", path.display())))
+        };
+        let read_module = |module: &str| {
+            Some(path.with_file_name(module)).filter(|path| path.is_file()).as_deref().map(read).transpose()
+        };
+        Source::new(&path.to_string_lossy(), &read(path)?).with_modules(read_module).map(Self::of)
+    }
+
+    fn of(source: Source) -> Self {
+        Self { source, checked: Arc::default() }
+    }
+
+    /// The same file with that of a module. The path starts from the file's folder, as in `terms.rs` or `terms/bonds.rs`.
+    pub fn with_module(&self, path: &str, text: &str) -> Self {
+        Self::of(self.source.with_module(path, text))
+    }
+
+    /// The paths and the texts of its modules' files.
+    pub fn modules(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.source.modules()
+    }
+
+    /// For the macros: the entry whose name is at a byte of the source, with the options of `cfg` that rustc had.
+    #[doc(hidden)]
+    pub fn entry_at(self, offset: u32, options: &[(&str, bool)]) -> Result<Kernel, Error> {
+        let options = options.iter().map(|(option, is_set)| (option.to_string(), *is_set));
+        let position = |names: &[EntryName]| names.iter().position(|entry| entry.span.start == offset);
+        Self::of(self.source.with_options(options))
+            .find(|names| position(names).ok_or_else(|| "lacks the entry".into()))
     }
 
     /// The same file with another value, in Rust, for one of its `const`s.
     pub fn with_const(&self, name: &str, value: &str) -> Result<Self, Error> {
-        squall_compiler::with_constant(&self.source, name, value)
-            .map(|source| Self { source, checked: Arc::default() })
-            .map_err(|error| match (&error.code, &error.help) {
+        squall_compiler::with_constant(&self.source, name, value).map(Self::of).map_err(|error| {
+            match (&error.code, &error.help) {
                 (Some(_), _) => Error::compile(&[error], std::slice::from_ref(&self.source)),
                 (None, Some(help)) => Error::Input(format!("{}; {help}", error.message)),
                 (None, None) => Error::Input(error.message),
-            })
+            }
+        })
     }
 
     /// The errors and warnings of every entry, in the order of the text.

@@ -25,13 +25,9 @@ impl Note {
         let lines: Vec<_> = sources.iter().map(Source::lines).collect();
         let place = |(span, kind): (Span, Slowness)| {
             let source = span.file as usize;
-            Some((source, lines.get(source)?.of(span)?, kind))
+            Some((sources.get(source)?.file_at(span.start).name, lines[source].of(span)?, kind))
         };
-        let note = |(source, line, kind): (usize, usize, Slowness)| Self {
-            file: sources[source].name.to_string(),
-            line,
-            message: kind.explain(),
-        };
+        let note = |(file, line, kind): (String, usize, Slowness)| Self { file, line, message: kind.explain() };
         found.filter_map(place).collect::<BTreeSet<_>>().into_iter().map(note).collect()
     }
 
@@ -47,13 +43,11 @@ impl Note {
         for ((span, subject), outcome) in dearest {
             let source = span.file as usize;
             let line = lines.get(source).and_then(|lines| lines.of(span));
-            notes.extend(line.map(|line| (source, line, format!("{subject}: {}", outcome.text()))));
+            notes.extend(line.map(|line| {
+                (sources[source].file_at(span.start).name, line, format!("{subject}: {}", outcome.text()))
+            }));
         }
-        let note = |(source, line, message): (usize, usize, String)| Self {
-            file: sources[source].name.to_string(),
-            line,
-            message,
-        };
+        let note = |(file, line, message)| Self { file, line, message };
         notes.into_iter().map(note).collect()
     }
 }

@@ -24,6 +24,7 @@ class _Source:
     name: str
     text: str
     constants: tuple[tuple[str, str], ...]
+    modules: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Kernel:
         slots, returned = graph._add_task(self, self._bind(args, kwargs), keep_on_device)
         names = ["return"] if len(returned) == 1 else [f"return.{position}" for position in range(len(returned))]
         return Plan(graph, device, profile_tasks, slots | dict(zip(names, returned, strict=True)))
+
+    def arguments(self, path: str | os.PathLike[str]) -> dict[str, Array]:
+        """The tensors of an `.npz` or `.safetensors` file that have the names of parameters, to pass with `**`."""
+        tensors = self._entry.archived(os.fspath(path))
+        return {name: from_tensor(tensor) for name, tensor in tensors}
 
     def emit(self, target: Literal["wgsl", "ptx", "wasm", "ir"]) -> str:
         """The generated code."""
@@ -131,7 +137,7 @@ class Kernels:
     """The entries of a file, as attributes and by name. Iterating gives their names."""
 
     def __init__(self, source: _Source) -> None:
-        file = _native.File(source.name, source.text, dict(source.constants))
+        file = _native.File(source.name, source.text, dict(source.constants), list(source.modules))
         self._source, self._warnings = source, file.check()
         self._entries = {name: Kernel(source, name, file.entry(name)) for name in file.entries()}
 
@@ -171,19 +177,29 @@ def _restored(source: _Source, name: str) -> Kernel:
     return _shared(source)[name]
 
 
-def compile(source: str, *, name: str = "kernel.rs", constants: Mapping[str, str | float] | None = None) -> Kernels:
-    """Checks source text. `name` is what messages call it; `constants` replaces values of its `const`s."""
+def compile(
+    source: str,
+    *,
+    name: str = "kernel.rs",
+    constants: Mapping[str, str | float] | None = None,
+    modules: Mapping[str, str] | None = None,
+) -> Kernels:
+    """Checks source text. `name` is what messages call it; `constants` replaces values of its `const`s.
+
+    `modules` gives the text of each file that a `mod name;` needs, by a path such as `"terms.rs"`.
+    """
     in_rust = {key: str(own).lower() if isinstance(own, bool) else str(own) for key, own in (constants or {}).items()}
-    kernels = Kernels(_Source(name, source, tuple(in_rust.items())))
+    kernels = Kernels(_Source(name, source, tuple(in_rust.items()), tuple((modules or {}).items())))
     for warning in kernels._warnings:
         warnings.warn(warning.rendered, CompileWarning, stacklevel=2)
     return kernels
 
 
 def load(path: str | os.PathLike[str], *, constants: Mapping[str, str | float] | None = None) -> Kernels:
-    """As `compile`, from a file."""
+    """As `compile`, from a file and those of its modules."""
     try:
         source = Path(path).read_text(encoding="utf-8")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8, as Rust's source must be: {error}") from error
-    return compile(source, name=os.fspath(path), constants=constants)
+    name = os.fspath(path)
+    return compile(source, name=name, constants=constants, modules=dict(_native.File.modules(name)))

@@ -14,9 +14,20 @@ pub struct File(KernelFile);
 #[pymethods]
 impl File {
     #[new]
-    fn new(name: &str, text: &str, constants: HashMap<String, String>) -> Outcome<Self> {
-        let file = KernelFile::new(name, text);
+    fn new(
+        name: &str,
+        text: &str,
+        constants: HashMap<String, String>,
+        modules: Vec<(String, String)>,
+    ) -> Outcome<Self> {
+        let file = modules.iter().fold(KernelFile::new(name, text), |file, (path, text)| file.with_module(path, text));
         Ok(Self(constants.iter().try_fold(file, |file, (name, value)| file.with_const(name, value))?))
+    }
+
+    /// The paths and the texts of the modules that a file on the disk declares.
+    #[staticmethod]
+    fn modules(path: PathBuf) -> Outcome<Vec<(String, String)>> {
+        Ok(KernelFile::load(path)?.modules().map(|(path, text)| (path.into(), text.into())).collect())
     }
 
     /// Gives the warnings.
@@ -61,6 +72,12 @@ impl Entry {
             json!([param.name(), param.type_name(), param.default_input(), describe(&param.element_type())])
         };
         Value::from_iter(self.0.parameters().map(row)).to_string()
+    }
+
+    /// The tensors of an archive that have the names of its parameters.
+    fn archived(&self, path: PathBuf) -> Outcome<Vec<(String, Tensor)>> {
+        let names: Vec<_> = self.0.parameters().map(|param| param.name()).collect();
+        Ok(squall::files::load_named(path, &names)?.into_iter().map(|(name, tensor)| (name, Tensor(tensor))).collect())
     }
 
     /// How many values it returns, and whether as a tuple.

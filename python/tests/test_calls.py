@@ -209,3 +209,12 @@ def test_python_runs_on_beside_a_kernel_and_ctrl_c_ends_it():
     with pytest.raises(KeyboardInterrupt):
         K.spin(state, device="cpu")
     assert K.spin(np.ones(2, np.uint32), device="cpu") is None
+
+
+def test_modules_come_with_their_file_and_an_archive_gives_arguments(tmp_path):
+    (tmp_path / "sum.rs").write_text("mod data; #[kernel] fn total(data: data::Data) -> f64 { data.x[1] + data.y[0] }")
+    (tmp_path / "data.rs").write_text("pub struct Data<'d> { pub x: &'d [f64], pub y: &'d [f64] }")
+    np.savez(tmp_path / "all.npz", x=[1.0, 2.0], y=[5.0], other=[0])
+    total = squall.load(tmp_path / "sum.rs").total
+    (tmp_path / "data.rs").unlink()
+    assert pickle.loads(pickle.dumps(total))(**total.arguments(tmp_path / "all.npz"), device="cpu") == 7

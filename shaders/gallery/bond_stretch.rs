@@ -8,8 +8,7 @@ const FORCE_UNIT: f64 = 143.9325;
 const CUBIC: f64 = -2.0;
 
 fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
-    let (dx, dy, dz) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
-    (dx * dx + dy * dy + dz * dz).sqrt()
+    a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
 }
 
 #[kernel]
@@ -30,12 +29,8 @@ pub fn bond_energies(
 
 #[kernel]
 pub fn segment_sums(values: &[f64], offsets: &[u32], sums: &mut [f64]) {
-    for s in parallel(0..sums.len()) {
-        let mut sum = 0.0;
-        for k in offsets[s]..offsets[s + 1] {
-            sum += values[k as usize];
-        }
-        sums[s] = sum;
+    for (s, sum) in parallel(sums.iter_mut().enumerate()) {
+        *sum = values[offsets[s] as usize..offsets[s + 1] as usize].iter().sum();
     }
 }
 

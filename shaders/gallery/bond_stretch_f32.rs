@@ -9,8 +9,7 @@ const FORCE_UNIT: f32 = 143.9325;
 const CUBIC: f32 = -2.0;
 
 fn distance(a: [f32; 3], b: [f32; 3]) -> f32 {
-    let (dx, dy, dz) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
-    (dx * dx + dy * dy + dz * dz).sqrt()
+    a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt()
 }
 
 #[kernel]
@@ -31,12 +30,8 @@ pub fn bond_energies(
 
 #[kernel]
 pub fn segment_sums(values: &[f32], offsets: &[u32], sums: &mut [f32]) {
-    for s in parallel(0..sums.len()) {
-        let mut sum = 0.0;
-        for k in offsets[s]..offsets[s + 1] {
-            sum += values[k as usize];
-        }
-        sums[s] = sum;
+    for (s, sum) in parallel(sums.iter_mut().enumerate()) {
+        *sum = values[offsets[s] as usize..offsets[s + 1] as usize].iter().sum();
     }
 }
 

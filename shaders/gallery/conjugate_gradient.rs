@@ -19,18 +19,14 @@ pub fn laplacian(size: usize, x: &[f64], y: &mut [f64]) {
 
 #[kernel]
 pub fn dot(x: &[f64], y: &[f64]) -> f64 {
-    let mut sum = 0.0;
-    for (a, b) in parallel(x.iter().zip(y)) {
-        sum += a * b;
-    }
-    sum
+    parallel(x.iter().zip(y)).map(|(x, y)| x * y).sum()
 }
 
 /// `y = a·x + b·y`
 #[kernel]
 pub fn combine(a: f64, x: &[f64], b: f64, y: &mut [f64]) {
-    for i in parallel(0..y.len()) {
-        y[i] = a * x[i] + b * y[i];
+    for (x, y) in parallel(x.iter().zip(y)) {
+        *y = a * x + b * *y;
     }
 }
 

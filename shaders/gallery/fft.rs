@@ -3,11 +3,10 @@
 use squall::prelude::*;
 use std::f32::consts::PI;
 
-/// A number is `[real, imaginary]`.
 #[kernel]
 pub fn fft(
-    #[input(normal(1 << 16, 2))] signal: &[[f32; 2]],
-    #[input(zeros(signal.len(), 2))] spectrum: &mut [[f32; 2]],
+    #[input(normal(1 << 16, 2))] signal: &[Complex],
+    #[input(zeros(signal.len(), 2))] spectrum: &mut [Complex],
 ) {
     let n = signal.len() as u32;
     assert!(n.is_power_of_two() && n > 1, "the length must be a power of two, not {n}");
@@ -19,11 +18,10 @@ pub fn fft(
         for butterfly in parallel(0..signal.len() / 2) {
             let k = butterfly & (half - 1);
             let first = 2 * (butterfly - k) + k;
-            let (sin, cos) = (-PI * k as f32 / half as f32).sin_cos();
-            let ([a, b], [c, d]) = (spectrum[first], spectrum[first + half]);
-            let (re, im) = (c * cos - d * sin, c * sin + d * cos);
-            spectrum[first] = [a + re, b + im];
-            spectrum[first + half] = [a - re, b - im];
+            let even = spectrum[first];
+            let odd = spectrum[first + half] * Complex::cis(-PI * k as f32 / half as f32);
+            spectrum[first] = even + odd;
+            spectrum[first + half] = even - odd;
         }
     }
 }

@@ -7,8 +7,7 @@ const CUTOFF: f64 = 2.5;
 const CELL_CAPACITY: usize = 64;
 
 fn cell_of(position: Vec3<f64>, side: f64, cells: i32) -> [i32; 3] {
-    let scaled = position * (cells as f64 / side);
-    [scaled.x as i32 % cells, scaled.y as i32 % cells, scaled.z as i32 % cells]
+    (position * (cells as f64 / side)).to_array().map(|scaled| scaled as i32 % cells)
 }
 
 fn flat([x, y, z]: [i32; 3], cells: i32) -> usize {
@@ -36,8 +35,8 @@ pub fn sort_into_cells(
     counts: &mut [u32],
     members: &mut [[u32; CELL_CAPACITY]],
 ) {
-    for i in parallel(0..positions.len()) {
-        let cell = flat(cell_of(positions[i], side, cells), cells);
+    for (i, &position) in parallel(positions.iter().enumerate()) {
+        let cell = flat(cell_of(position, side, cells), cells);
         let slot = atomic_add(&mut counts[cell], 1);
         members[cell][slot as usize] = i as u32;
     }

@@ -6,12 +6,9 @@ use squall::prelude::*;
 pub fn step(size: usize, cells: &[u32], next: &mut [u32]) {
     for row in parallel(0..size) {
         for col in parallel(0..size) {
-            let mut around = 0;
-            for r in [row + size - 1, row, row + 1] {
-                for c in [col + size - 1, col, col + 1] {
-                    around += cells[r % size * size + c % size];
-                }
-            }
+            let near = |at: usize| [at + size - 1, at, at + 1].into_iter().map(move |at| at % size);
+            let around: u32 =
+                near(row).flat_map(|r| near(col).map(move |c| cells[r * size + c])).sum();
             let own = cells[row * size + col];
             next[row * size + col] = (around == 3 || around == 3 + own) as u32;
         }

@@ -5,8 +5,8 @@ use squall::prelude::*;
 
 #[kernel]
 pub fn brightness(pixels: &[[u8; 3]], levels: &mut [f32]) {
-    for i in parallel(0..levels.len()) {
-        levels[i] = pixels[i / 3][i % 3] as f32 / 255.0;
+    for (level, &byte) in parallel(levels.iter_mut().zip(pixels.as_flattened())) {
+        *level = f32::from(byte) / 255.0;
     }
 }
 

@@ -3,7 +3,7 @@
 
 pub mod operators;
 
-use squall::{Error, Tensor};
+use squall::{DType, Error, Tensor};
 use std::path::Path;
 
 /// A kernel file that runs as it is.
@@ -40,7 +40,7 @@ gallery! {
     blur "Box blur" "Each pixel reads its neighbours, so the result needs an array of its own.",
     sobel "Sobel edges" "WebGPU has no bytes, yet u8 pixels work. Drop a photograph on the image parameter.",
     ray_tracer "Ray tracer" "Structs, operators and Option are all part of the kernel language.",
-    histogram "Histogram" "Many iterations add to one bin, which takes an atomic.",
+    histogram "Histogram" "Many iterations add to one bin, and no count is lost.",
     matmul "Matrix product" "The work grows faster than the data. Sweep n to see how the devices part.",
     nbody "N-body" "Every body meets every other: little to copy and much to compute.",
     monte_carlo "Monte Carlo π" "A browser's GPU has no 64-bit integers, so they are emulated, and the timings say so.",
@@ -57,23 +57,48 @@ gallery! {
     bond_stretch "Molecules: bond stretch (f64)" "For 365 real molecules, every device matches RDKit to ten digits, a browser's GPU too.",
 }
 
+/// An `.npy` file whose header is known, which spares the page a parser for it.
+#[doc(hidden)]
+pub struct Sample {
+    /// How its path ends.
+    pub name: &'static str,
+    dtype: DType,
+    shape: &'static [usize],
+}
+
+impl Sample {
+    /// Its position among the [`SAMPLES`].
+    pub fn position(path: &Path) -> Result<usize, Error> {
+        let found = SAMPLES.iter().position(|sample| path.ends_with(sample.name));
+        found.ok_or_else(|| {
+            Error::Input(format!("{} is not among the sample files", path.display()))
+        })
+    }
+
+    pub fn decode(&self, contents: &[u8]) -> Result<Tensor, Error> {
+        const HEADER_BYTES: usize = 128;
+        Tensor::from_bytes(self.dtype, self.shape, contents.get(HEADER_BYTES..).unwrap_or_default())
+    }
+}
+
 macro_rules! samples {
-    ($($path:literal),*) => {
-        [$(($path, include_bytes!(concat!("../data/", $path)).as_slice())),*]
+    ($($name:literal $dtype:ident $shape:expr,)*) => {
+        #[doc(hidden)]
+        pub const SAMPLES: &[Sample] = &[$(Sample { name: $name, dtype: DType::$dtype, shape: &$shape }),*];
+        const CONTENTS: &[&[u8]] = &[$(include_bytes!(concat!("../data/", $name))),*];
     };
+}
+
+samples! {
+    "egfr/positions.npy" F64 [14958, 3],
+    "egfr/bonds.npy" U32 [15843, 2],
+    "egfr/params.npy" F64 [15843, 2],
+    "egfr/offsets.npy" U32 [366],
+    "egfr/expected.npy" F64 [365],
 }
 
 /// Reads one of the sample files that the examples name, for `Inputs::files`.
 pub fn sample(path: &Path) -> Result<Tensor, Error> {
-    let files = samples!(
-        "egfr/positions.npy",
-        "egfr/bonds.npy",
-        "egfr/params.npy",
-        "egfr/offsets.npy",
-        "egfr/expected.npy"
-    );
-    match files.iter().find(|(name, _)| path.ends_with(name)) {
-        Some((_, bytes)) => Tensor::from_npy(bytes),
-        None => Err(Error::Input(format!("{} is not among the sample files", path.display()))),
-    }
+    let position = Sample::position(path)?;
+    SAMPLES[position].decode(CONTENTS[position])
 }

@@ -67,6 +67,8 @@ extern "C" {
     pub fn on_file_drop(receive: JsValue);
     #[wasm_bindgen(js_namespace = squallBridge, js_name = callServer, catch)]
     pub async fn call_server(token: &str, request: Vec<u8>) -> Result<Uint8Array, JsValue>;
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = fetchSample, catch)]
+    pub async fn fetch_sample(name: &str) -> Result<Uint8Array, JsValue>;
 }
 
 impl Channel {

@@ -129,3 +129,28 @@ test("a race, a fault and a print lead to their lines", async ({ ground, page })
   await ground.button("line 3").click();
   await expect(page.locator(".cm-activeLine")).toContainText("println!");
 });
+
+test("a module's file and an archive are dropped on the page", async ({ ground, page }) => {
+  const drop = async (name: string, bytes: number[]) => {
+    const dataTransfer = await page.evaluateHandle(
+      (file) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(file.bytes)], file.name));
+        return transfer;
+      },
+      { name, bytes },
+    );
+    await ground.editor.dispatchEvent("drop", { dataTransfer });
+  };
+  await ground.device("WebGPU").uncheck();
+  await ground.write("mod data;\n#[kernel]\nfn total(data: data::Data) -> u8 { data.x[0] * 10 + data.y[0] }\n");
+  await drop("data.rs", [...Buffer.from("pub struct Data<'d> { pub x: &'d [u8], pub y: &'d [u8] }")]);
+  await expect(page.getByLabel("File for y")).toBeAttached();
+
+  const tensor = (start: number) => ({ dtype: "U8", shape: [1], data_offsets: [start, start + 1] });
+  const header = Buffer.from(JSON.stringify({ y: tensor(0), x: tensor(1) }));
+  await drop("all.safetensors", [header.length, 0, 0, 0, 0, 0, 0, 0, ...header, 2, 4]);
+  await expect(page.getByText("all.safetensors: 1 × u8")).toHaveCount(2);
+  await ground.run();
+  expect(await ground.sum("return")).toBe(42);
+});

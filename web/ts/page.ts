@@ -26,9 +26,12 @@ function onFileDrop(receive: (file: File, parameter: string | undefined) => void
   addEventListener("drop", intercept, true);
 }
 
+// `build.mjs` defines this.
+declare const LATE_FILES: string[];
+
 /** Fetches what the first run does not need, so that the service worker has it too. */
 function keepOffline(): void {
-  const fetchRest = (): Promise<unknown> => Promise.allSettled(["files.js", "squall_files_bg.wasm"].map(async (file) => (await fetch(file)).blob()));
+  const fetchRest = (): Promise<unknown> => Promise.allSettled(LATE_FILES.map(async (file) => (await fetch(file)).blob()));
   if (navigator.serviceWorker?.controller) setTimeout(fetchRest, QUIET_MS);
   else navigator.serviceWorker?.addEventListener("controllerchange", () => setTimeout(fetchRest, QUIET_MS));
   // The page works without one, only not offline.

@@ -8,8 +8,15 @@ async function callServer(token: string, body: Uint8Array<ArrayBuffer>): Promise
   return new Uint8Array(await response.arrayBuffer());
 }
 
+/** `build.mjs` has put it beside this script. */
+async function fetchSample(name: string): Promise<Uint8Array> {
+  const response = await fetch(`files.${name.replace("/", ".")}`);
+  if (!response.ok) throw new Error(response.statusText);
+  return new Uint8Array(await response.arrayBuffer());
+}
+
 // `src/bridge.rs` imports this.
-Object.assign(globalThis, { squallBridge: { callServer } });
+Object.assign(globalThis, { squallBridge: { callServer, fetchSample } });
 
 let ready: Promise<unknown> | undefined;
 

@@ -23,6 +23,8 @@ fn formatting(sh: &Shell) -> Result<()> {
     for folder in KERNEL_FOLDERS {
         kernels.extend(sh.read_dir(folder)?);
     }
+    // The library's root names a module that is put together while compiling, which rustfmt cannot follow.
+    kernels.extend(sh.read_dir("engine/compiler/library")?.into_iter().filter(|file| !file.ends_with("lib.rs")));
     Ok(cmd!(sh, "rustfmt --check --edition 2024 {kernels...}").quiet().run()?)
 }
 

@@ -1,6 +1,6 @@
 // Float operations that Rust defines exactly and most devices only approximate.
 
-fn exact_rem<T: Float>(a: T, b: T) -> T {
+fn exact_rem<T: AnyFloat>(a: T, b: T) -> T {
     let ((mut rest, a_exponent), (divisor, b_exponent)) = (unpack(a), unpack(b));
     let is_defined = a.is_finite() & !is_nan(b) & !is_zero(b);
     let is_reduced = is_defined & b.is_finite() & !is_zero(a) & (a_exponent >= b_exponent);
@@ -24,7 +24,7 @@ fn shift_long_sticky((upper, lower): (u64, u64), count: u32) -> (u64, u64) {
     }
 }
 
-fn exact_mul_add<T: Float>(a: T, b: T, c: T) -> T {
+fn exact_mul_add<T: AnyFloat>(a: T, b: T, c: T) -> T {
     let ((first, a_exponent), (second, b_exponent), (third, c_exponent)) = (unpack(a), unpack(b), unpack(c));
     // Both terms as 128 bits that lead at place 124 or 125, brought to the larger exponent.
     let product_exponent = a_exponent + b_exponent - 20;
@@ -60,12 +60,12 @@ fn exact_mul_add<T: Float>(a: T, b: T, c: T) -> T {
 // A pair is a number with twice the digits: a float, and a much smaller one to add to it.
 
 /// The exact sum of `large` and `small`, the first having the larger exponent.
-fn ordered_sum<T: Float>(large: T, small: T) -> (T, T) {
+fn ordered_sum<T: AnyFloat>(large: T, small: T) -> (T, T) {
     let sum = opaque(opaque(large) + opaque(small));
     (sum, opaque(opaque(small) - opaque(sum - opaque(large))))
 }
 
-fn exact_sum<T: Float>(a: T, b: T) -> (T, T) {
+fn exact_sum<T: AnyFloat>(a: T, b: T) -> (T, T) {
     let (a, b) = (opaque(a), opaque(b));
     let sum = opaque(a + b);
     let b_part = opaque(sum - a);
@@ -73,15 +73,15 @@ fn exact_sum<T: Float>(a: T, b: T) -> (T, T) {
 }
 
 /// The first half of the digits: the product of two such is exact.
-fn leading_half<T: Float>(x: T) -> T {
+fn leading_half<T: AnyFloat>(x: T) -> T {
     if is_double::<T>() { from_words(low(x) & 0xf800_0000, top(x)) } else { from_words(0, top(x) & 0xffff_f000) }
 }
 
-fn pair_product<T: Float>(a: (T, T), b: (T, T)) -> (T, T) {
+fn pair_product<T: AnyFloat>(a: (T, T), b: (T, T)) -> (T, T) {
     let (a_lead, b_lead) = (leading_half(a.0), leading_half(b.0));
     let (a_rest, b_rest) = (opaque(opaque(a.0 - a_lead) + a.1), opaque(opaque(b.0 - b_lead) + b.1));
     ordered_sum(a_lead * b_lead, a_rest * b_lead + a.0 * b_rest)
 }
 
 /// A constant as a pair, from its nearest `f64` and what that lacks.
-fn pair<T: Float>(nearest: f64, lack: f64) -> (T, T) { (nearest as T, (nearest - nearest as T as f64 + lack) as T) }
+fn pair<T: AnyFloat>(nearest: f64, lack: f64) -> (T, T) { (nearest as T, (nearest - nearest as T as f64 + lack) as T) }

@@ -1,7 +1,7 @@
 // Written by `benches/fit_polynomials.py`.
 
 /// (exp(z) − 1 − z) / z², from -0.3467 to 0.3468.
-fn exp_series<T: Float>(z: T) -> T {
+fn exp_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 2.5101470958845901e-08 as T;
         let p = p * z + 2.7620140312596169e-07 as T;
@@ -25,7 +25,7 @@ fn exp_series<T: Float>(z: T) -> T {
 }
 
 /// (2 atanh(s) / s − 2) / z, for z = s², from 0.0 to 0.0295.
-fn ln_series<T: Float>(z: T) -> T {
+fn ln_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 1.4619343453558123e-01 as T;
         let p = p * z + 1.5331487235861371e-01 as T;
@@ -44,7 +44,7 @@ fn ln_series<T: Float>(z: T) -> T {
 }
 
 /// (`ln_series` − 2/3) / z, from 0.0 to 0.0295.
-fn ln_long_series<T: Float>(z: T) -> T {
+fn ln_long_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 1.1725771221853913e-01 as T;
         let p = p * z + 1.1705988156496179e-01 as T;
@@ -65,7 +65,7 @@ fn ln_long_series<T: Float>(z: T) -> T {
 }
 
 /// (sinh(x) / x − 1) / z, for z = x², from 0.0 to 1.
-fn sinh_series<T: Float>(z: T) -> T {
+fn sinh_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 7.7461785930189272e-13 as T;
         let p = p * z + 1.6057679623801635e-10 as T;
@@ -85,7 +85,7 @@ fn sinh_series<T: Float>(z: T) -> T {
 }
 
 /// (tanh(x) / x − 1) / z, for z = x², from 0.0 to 0.5625.
-fn tanh_series<T: Float>(z: T) -> T {
+fn tanh_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = -1.6408599646790437e-06 as T;
         let p = p * z + 1.0048053928115052e-05 as T;
@@ -113,7 +113,7 @@ fn tanh_series<T: Float>(z: T) -> T {
 }
 
 /// erf(x) / x − 1, for z = x², from 0.0 to 1.
-fn erf_series<T: Float>(z: T) -> T {
+fn erf_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = -7.7958988269985029e-10 as T;
         let p = p * z + 1.3720064546775592e-08 as T;
@@ -141,7 +141,7 @@ fn erf_series<T: Float>(z: T) -> T {
 }
 
 /// erfc(x) exp(x²), for z = 3 / (x + 2) − 0.7, from -0.326 to 0.301.
-fn erfc_series<T: Float>(z: T) -> T {
+fn erfc_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 1.6810833144323395e-05 as T;
         let p = p * z + 2.1994392551162353e-04 as T;
@@ -173,7 +173,7 @@ fn erfc_series<T: Float>(z: T) -> T {
 }
 
 /// (sin(x) / x − 1) / z, for z = x², from 0.0 to 0.62.
-fn sin_series<T: Float>(z: T) -> T {
+fn sin_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 1.5917412836707159e-10 as T;
         let p = p * z + -2.5051121875169604e-08 as T;
@@ -191,7 +191,7 @@ fn sin_series<T: Float>(z: T) -> T {
 }
 
 /// (cos(x) − 1 + z/2) / z², for z = x², from 0.0 to 0.62.
-fn cos_series<T: Float>(z: T) -> T {
+fn cos_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = -1.1382184214477387e-11 as T;
         let p = p * z + 2.0876140031390971e-09 as T;
@@ -209,7 +209,7 @@ fn cos_series<T: Float>(z: T) -> T {
 }
 
 /// (asin(x) / x − 1) / z, for z = x², from 0.0 to 0.25.
-fn asin_series<T: Float>(z: T) -> T {
+fn asin_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 2.8757851367602325e-02 as T;
         let p = p * z + -1.4851887071528907e-02 as T;
@@ -237,7 +237,7 @@ fn asin_series<T: Float>(z: T) -> T {
 }
 
 /// (atan(x) / x − 1) / z, for z = x², from 0.0 to 0.361.
-fn atan_series<T: Float>(z: T) -> T {
+fn atan_series<T: AnyFloat>(z: T) -> T {
     if is_double::<T>() {
         let p = 4.2154980944129842e-03 as T;
         let p = p * z + -1.5227124944651555e-02 as T;

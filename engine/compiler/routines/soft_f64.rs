@@ -97,16 +97,16 @@ fn soft_round_ties_even(x: f64) -> f64 {
     if x.abs() < magic { (x.abs() + magic - magic).copysign(x) } else { x }
 }
 
-fn soft_float_cast<A: Float, B: Float>(x: A) -> B {
+fn soft_float_cast<A: AnyFloat, B: AnyFloat>(x: A) -> B {
     let (mantissa, exponent) = unpack(x);
     let converted = pack(x.is_sign_negative(), mantissa, exponent);
     if x.is_finite() { converted } else if is_nan(x) { B::NAN } else { negated_if(B::INFINITY, x.is_sign_negative()) }
 }
 
-fn soft_from_integer<I: Integer, F: Float>(x: I) -> F { pack(is_below_zero(x), magnitude(x), 0) }
+fn soft_from_integer<I: AnyInteger, F: AnyFloat>(x: I) -> F { pack(is_below_zero(x), magnitude(x), 0) }
 
 /// For a float within the integer's range.
-fn soft_to_integer<F: Float, I: Integer>(x: F) -> I {
+fn soft_to_integer<F: AnyFloat, I: AnyInteger>(x: F) -> I {
     let (mantissa, exponent) = unpack(x);
     signed_as(if exponent >= 0 { mantissa << exponent } else { mantissa >> (-exponent).min(63) }, x.is_sign_negative())
 }

@@ -2,10 +2,10 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-fn half_pi<T: Float>() -> (T, T) { pair(FRAC_PI_2, 6.123233995736766e-17) }
+fn half_pi<T: AnyFloat>() -> (T, T) { pair(FRAC_PI_2, 6.123233995736766e-17) }
 
 /// `size` is so many quarter turns, plus a pair of at most π/4.
-fn quarter_turns<T: Float>(size: T) -> (i32, (T, T)) {
+fn quarter_turns<T: AnyFloat>(size: T) -> (i32, (T, T)) {
     // π/2 in pieces of half a float's digits, so that their products with the number of turns are exact.
     let pieces: (T, T, T, T) = (
         either(1.5703125, 1.5707963109016418),
@@ -19,7 +19,7 @@ fn quarter_turns<T: Float>(size: T) -> (i32, (T, T)) {
 }
 
 /// The same for a large angle, from the 128 bits of 2/π that decide the turns modulo four and their fraction.
-fn many_turns<T: Float>(size: T) -> (i32, (T, T)) {
+fn many_turns<T: AnyFloat>(size: T) -> (i32, (T, T)) {
     let (mantissa, exponent) = unpack(size);
     let last_bit = (exponent + 126) as u32;
     let (mut upper, mut lower, mut next) = (0u64, 0u64, 0u32);
@@ -43,7 +43,7 @@ fn many_turns<T: Float>(size: T) -> (i32, (T, T)) {
     (((high(turns) + (1 << 29)) >> 30) as i32, pair_product(exact_sum(head, tail + (third + fourth)), half_pi()))
 }
 
-fn word_of_two_over_pi<T: Float>(word: u32) -> u32 {
+fn word_of_two_over_pi<T: AnyFloat>(word: u32) -> u32 {
     if is_double::<T>() && word >= 7 {
         match word {
             7 => 0xdebbc561, 8 => 0xb7246e3a, 9 => 0x424dd2e0, 10 => 0x06492eea, 11 => 0x09d1921c, 12 => 0xfe1deb1c,
@@ -61,25 +61,25 @@ fn word_of_two_over_pi<T: Float>(word: u32) -> u32 {
     }
 }
 
-fn sine_and_cosine<T: Float>((head, tail): (T, T)) -> (T, T) {
+fn sine_and_cosine<T: AnyFloat>((head, tail): (T, T)) -> (T, T) {
     let (z, half) = (head * head, 0.5 as T);
     let sine = head + opaque(head * z * sin_series(z) + (tail - tail * z * half));
     (sine, T::ONE - opaque(z * half - (z * z * cos_series(z) - head * tail)))
 }
 
 /// The sine of `x`, or with one extra quarter turn its cosine.
-fn turned_sine<T: Float>(x: T, extra: i32) -> T {
+fn turned_sine<T: AnyFloat>(x: T, extra: i32) -> T {
     let (turns, angle) = quarter_turns(x.abs());
     let (turns, (sine, cosine)) = (turns + extra, sine_and_cosine(angle));
     let result = negated_if(if turns & 1 == 0 { sine } else { cosine }, (turns & 2 != 0) != (x.is_sign_negative() & (extra == 0)));
     if x.is_finite() { result } else { T::NAN }
 }
 
-fn sin<T: Float>(x: T) -> T { turned_sine(x, 0) }
-fn cos<T: Float>(x: T) -> T { turned_sine(x, 1) }
+fn sin<T: AnyFloat>(x: T) -> T { turned_sine(x, 0) }
+fn cos<T: AnyFloat>(x: T) -> T { turned_sine(x, 1) }
 
 /// Where a kernel takes both of one angle.
-fn sin_with_cos<T: Float>(x: T) -> (T, T) {
+fn sin_with_cos<T: AnyFloat>(x: T) -> (T, T) {
     let (turns, angle) = quarter_turns(x.abs());
     let (sine, cosine) = sine_and_cosine(angle);
     let (sine, cosine) = if turns & 1 == 0 { (sine, cosine) } else { (cosine, sine) };
@@ -87,7 +87,7 @@ fn sin_with_cos<T: Float>(x: T) -> (T, T) {
     if x.is_finite() { (sine, cosine) } else { (T::NAN, T::NAN) }
 }
 
-fn tan<T: Float>(x: T) -> T {
+fn tan<T: AnyFloat>(x: T) -> T {
     let (turns, angle) = quarter_turns(x.abs());
     let (sine, cosine) = sine_and_cosine(angle);
     let (above, below) = if turns & 1 == 0 { (sine, cosine) } else { (-cosine, sine) };
@@ -95,14 +95,14 @@ fn tan<T: Float>(x: T) -> T {
 }
 
 /// WebGPU's division may be off by 2.5 units in the last place; this one, by little more than half.
-fn refined_quotient<T: Float>(a: T, b: T) -> T {
+fn refined_quotient<T: AnyFloat>(a: T, b: T) -> T {
     let first = opaque(a / b);
     let back = pair_product((first, T::ZERO), (b, T::ZERO));
     first + opaque(opaque(a - back.0) - back.1) / b
 }
 
 /// The arcsine of `size` if that is small, and otherwise half of its arccosine.
-fn inverse_sine<T: Float>(size: T) -> (T, bool) {
+fn inverse_sine<T: AnyFloat>(size: T) -> (T, bool) {
     let is_small = size <= 0.5 as T;
     let z = if is_small { size * size } else { opaque(T::ONE - size) * 0.5 as T };
     let s = if is_small { size } else { z.sqrt() };
@@ -110,24 +110,24 @@ fn inverse_sine<T: Float>(size: T) -> (T, bool) {
 }
 
 /// So many right angles, plus `angle`.
-fn right_angles_plus<T: Float>(count: T, angle: T) -> T {
+fn right_angles_plus<T: AnyFloat>(count: T, angle: T) -> T {
     count * half_pi::<T>().0 + opaque(count * half_pi::<T>().1 + angle)
 }
 
-fn asin<T: Float>(x: T) -> T {
+fn asin<T: AnyFloat>(x: T) -> T {
     let (angle, is_small) = inverse_sine(x.abs());
     (if is_small { angle } else { right_angles_plus(T::ONE, -(angle + angle)) }).copysign(x)
 }
 
-fn acos<T: Float>(x: T) -> T {
+fn acos<T: AnyFloat>(x: T) -> T {
     let (angle, is_small) = inverse_sine(x.abs());
     let count = if is_small { T::ONE } else if x.is_sign_negative() { 2 as T } else { T::ZERO };
     right_angles_plus(count, (if is_small { -angle } else { angle + angle }) * T::ONE.copysign(x))
 }
 
-fn atan<T: Float>(x: T) -> T { atan2(x, T::ONE) }
+fn atan<T: AnyFloat>(x: T) -> T { atan2(x, T::ONE) }
 
-fn atan2<T: Float>(y: T, x: T) -> T {
+fn atan2<T: AnyFloat>(y: T, x: T) -> T {
     let (mut rise, mut run) = (y.abs(), x.abs());
     if !(x.is_finite() & y.is_finite()) {
         (rise, run) = (y.is_infinite() as i32 as T, x.is_infinite() as i32 as T);

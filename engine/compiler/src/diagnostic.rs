@@ -29,6 +29,7 @@ pub enum Code {
     Uninitialised = 18,
     Aliasing = 19,
     Duplicate = 20,
+    Private = 21,
     Race = 102,
 }
 
@@ -146,15 +147,18 @@ impl Diagnostic {
         if let Some(code) = self.code {
             title = title.id(code.to_string());
         }
+        let file = source.file_at(self.span.start);
+        let text = &source.text[file.bytes.clone()];
         let within = |span: Span| {
-            let boundary = |offset| source.text.floor_char_boundary(offset as usize);
+            let boundary = |offset: u32| text.floor_char_boundary((offset as usize).saturating_sub(file.bytes.start));
             boundary(span.start)..boundary(span.end)
         };
-        let mut snippet = Snippet::source(&*source.text).path(&*source.name);
+        let mut snippet = Snippet::source(text).path(&file.name);
         if self.labels.iter().all(|(span, _)| *span != self.span) {
             snippet = snippet.annotation(AnnotationKind::Primary.span(within(self.span)));
         }
-        for (span, text) in self.labels.iter().filter(|(span, _)| span.file == self.span.file) {
+        let is_in_file = |span: Span| span.file == self.span.file && source.file_at(span.start).bytes == file.bytes;
+        for (span, text) in self.labels.iter().filter(|(span, _)| is_in_file(*span)) {
             let kind = if *span == self.span { AnnotationKind::Primary } else { AnnotationKind::Context };
             snippet = snippet.annotation(kind.span(within(*span)).label(text));
         }

@@ -27,16 +27,16 @@ pub mod target;
 pub mod verdicts;
 
 pub use diagnostic::{Code, Diagnostic, Edit, nearest};
-pub use front::glossary;
+pub use front::{glossary, library_faults};
 pub use layout::{Layout, Structure};
 pub use listing::Listing;
 pub use program::{Argument, Buffer, Checked, Choices, Entry, EntryName, Kernel, Param, Passing, Program, Task};
 pub use site::{Site, Sites};
-pub use source::{Source, Span};
+pub use source::{File, Source, Span};
 
 /// The source with another value for a `const`, on the same lines, or what is wrong with the name or the value.
 pub fn with_constant(source: &Source, name: &str, value: &str) -> Result<Source, Diagnostic> {
-    limits::with_deep_stack(|| front::parse::with_constant(source, name, value))
+    limits::with_deep_stack(|| front::with_constant(source, name, value))
 }
 
 /// The errors and warnings of one entry. A generic one is checked where it is called.

@@ -5,6 +5,12 @@ pub const SOURCE_BYTES: usize = 4 << 20;
 pub const NESTING: usize = 128;
 /// Tokens with no `;` or `,` between them, which bounds the depth of a syntax tree.
 pub const EXPRESSION_TOKENS: usize = 4096;
+/// Tokens that all the macros of a source read and write.
+pub const MACRO_TOKENS: usize = 1 << 22;
+/// Files of modules.
+pub const FILES: usize = 1024;
+/// Ways through the `|`s of a pattern that has a guard, each of which gets a copy of its arm.
+pub const ALTERNATIVES: usize = 256;
 /// Branches and loops within each other once helpers are inlined; an early exit adds a level.
 pub const CONTROL_DEPTH: usize = 1000;
 /// IR values of one entry once helpers are inlined.

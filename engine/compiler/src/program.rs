@@ -148,21 +148,12 @@ impl Kernel {
 
 impl Program {
     pub fn compile(sources: &[Source], params: &[Param], tasks: &[Task]) -> Result<Program, Vec<Diagnostic>> {
-        limits::with_deep_stack(|| {
-            let (lowered, warnings) = front::lower_tasks(sources, params, tasks)?;
-            Self::of_lowered(lowered, warnings)
-        })
+        limits::with_deep_stack(|| split::split(front::lower_tasks(sources, params, tasks)?))
     }
 
     /// The program that calls one entry with its own parameters.
     pub fn of_entry(source: &Source, entry: &Entry) -> Result<Program, Vec<Diagnostic>> {
         Self::compile(std::slice::from_ref(source), &entry.params, &[entry.task()])
-    }
-
-    fn of_lowered(lowered: front::Lowered, warnings: Vec<Diagnostic>) -> Result<Program, Vec<Diagnostic>> {
-        let mut program = split::split(lowered)?;
-        program.warnings.extend(warnings);
-        Ok(program)
     }
 
     pub fn prints(&self) -> bool {
@@ -193,13 +184,13 @@ impl Checked {
     fn of(source: &Source, is_brief: bool) -> Self {
         limits::with_deep_stack(|| {
             let mut checked = Self::default();
-            for (name, lowered) in front::lower_entries(&source.text, is_brief)
+            for (name, lowered) in front::lower_entries(source, is_brief)
                 .map_err(|errors| checked.diagnostics = errors)
                 .unwrap_or_default()
             {
                 let compiled = lowered.map(|lowered| {
-                    let (entry, lowered, warnings) = lowered?;
-                    Ok((Arc::new(entry), Arc::new(Program::of_lowered(lowered, warnings)?)))
+                    let (entry, lowered) = lowered?;
+                    Ok((Arc::new(entry), Arc::new(split::split(lowered)?)))
                 });
                 let messages = compiled
                     .iter()
@@ -235,6 +226,6 @@ impl Entry {
         source: &Source,
         pick: impl FnOnce(&[EntryName]) -> Result<Option<usize>, E>,
     ) -> Result<Option<Entry>, E> {
-        limits::with_deep_stack(|| front::describe_entries(&source.text, pick))
+        limits::with_deep_stack(|| front::describe_entries(source, pick))
     }
 }

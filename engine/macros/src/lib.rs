@@ -3,6 +3,7 @@
 mod check;
 mod element;
 mod entry;
+mod sources;
 
 use proc_macro::TokenStream;
 

@@ -156,3 +156,35 @@ impl<T: Number> std::ops::SubAssign for Vector<T> {
         *self = *self - other;
     }
 }
+
+impl<T: Number> std::iter::Sum for Vector<T> {
+    fn sum<I: Iterator<Item = Self>>(vectors: I) -> Self {
+        vectors.fold(Self::ZERO, |sum, vector| sum + vector)
+    }
+}
+
+impl<'v, T: Number> std::iter::Sum<&'v Vector<T>> for Vector<T> {
+    fn sum<I: Iterator<Item = &'v Self>>(vectors: I) -> Self {
+        vectors.copied().sum()
+    }
+}
+
+impl<T: Number> From<[T; N]> for Vector<T> {
+    fn from(components: [T; N]) -> Self {
+        Self::from_array(components)
+    }
+}
+
+impl<T: Number> From<Vector<T>> for [T; N] {
+    fn from(vector: Vector<T>) -> Self {
+        vector.to_array()
+    }
+}
+
+impl<T: Number> std::ops::Mul<Vector<T>> for Matrix<T, N> {
+    type Output = Vector<T>;
+
+    fn mul(self, column: Vector<T>) -> Vector<T> {
+        Vector::from_array(self.rows.map(|row| Vector::from_array(row).dot(column)))
+    }
+}

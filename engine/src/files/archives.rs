@@ -35,14 +35,26 @@ fn pick(names: &[&str], wanted: Option<&str>) -> Outcome<usize> {
     found.ok_or_else(|| format!("{asked}; it holds {}: {}", names.len(), listed.join(", ")).into())
 }
 
+pub fn names_in_npz(contents: &[u8]) -> Outcome<Vec<String>> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(contents))?;
+    let count = archive.len();
+    let name = |index| {
+        let member = archive.by_index_raw(index)?.name()?.to_string();
+        Ok(member.strip_suffix(".npy").unwrap_or(&member).into())
+    };
+    (0..count).map(name).collect()
+}
+
+pub fn names_in_safetensors(contents: &[u8]) -> Outcome<Vec<String>> {
+    Ok(SafeTensors::deserialize(contents)?.names().into_iter().map(Into::into).collect())
+}
+
 pub fn read_npz(contents: &[u8], part: Option<&str>) -> Outcome<Tensor> {
     let mut archive = zip::ZipArchive::new(Cursor::new(contents))?;
-    let members: Vec<_> =
-        (0..archive.len()).map(|index| Ok(archive.by_index_raw(index)?.name()?.to_string())).collect::<Outcome<_>>()?;
-    let names: Vec<_> = members.iter().map(|name| name.strip_suffix(".npy").unwrap_or(name)).collect();
-    let position = pick(&names, part)?;
+    let names = names_in_npz(contents)?;
+    let position = pick(&Vec::from_iter(names.iter().map(String::as_str)), part)?;
     let member = archive.by_index(position)?;
-    let name = names[position];
+    let name = &names[position];
     let size = member.size();
     if size > (contents.len() as u64).saturating_mul(BEST_COMPRESSION) {
         return Err(format!("`{name}` promises {size} bytes, more than the file can hold").into());

@@ -91,6 +91,34 @@ pub fn decode(name: &str, contents: &[u8], part: Option<&str>) -> Result<Tensor,
     tensor.map_err(|Problem(cause)| Error::Input(format!("cannot read {name}: {cause}")))
 }
 
+/// The names of the tensors in the contents of an `.npz` or `.safetensors` file.
+pub fn names(name: &str, contents: &[u8]) -> Result<Vec<String>, Error> {
+    let names = match Format::of(name) {
+        Some(Format::Npz) => archives::names_in_npz(contents),
+        Some(Format::Safetensors) => archives::names_in_safetensors(contents),
+        _ => Err("only an .npz or .safetensors file has tensors with names".into()),
+    };
+    names.map_err(|Problem(cause)| Error::Input(format!("cannot read {name}: {cause}")))
+}
+
+/// Those of an archive's tensors that have one of these names, of which there must be at least one.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn load_named(path: impl AsRef<Path>, wanted: &[&str]) -> Result<Vec<(String, Tensor)>, Error> {
+    let name = path.as_ref().to_string_lossy();
+    let contents = read(path.as_ref())?;
+    let all = names(&name, &contents)?;
+    if !all.iter().any(|own| wanted.contains(&own.as_str())) {
+        return Err(Error::Input(format!("{name} holds ({}), and none of ({})", all.join(", "), wanted.join(", "))));
+    }
+    let named = |own: String| decode(&name, &contents, Some(&own)).map(|tensor| (own, tensor));
+    all.into_iter().filter(|own| wanted.contains(&own.as_str())).map(named).collect()
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    std::fs::read(path).map_err(|error| Error::Input(format!("cannot read {}: {error}", path.display())))
+}
+
 /// The contents of a file with these tensors. Only an archive takes more than one, or keeps their names.
 pub fn encode(name: &str, tensors: &[(&str, &Tensor)]) -> Result<Vec<u8>, Error> {
     let mut contents = Cursor::new(Vec::new());
@@ -113,9 +141,7 @@ fn write(name: &str, tensors: &[(&str, &Tensor)], out: &mut (impl Write + Seek))
 /// As [`decode`], from the disk.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn load(path: impl AsRef<Path>, part: Option<&str>) -> Result<Tensor, Error> {
-    let name = path.as_ref().to_string_lossy();
-    let contents = std::fs::read(&path).map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
-    decode(&name, &contents, part)
+    decode(&path.as_ref().to_string_lossy(), &read(path.as_ref())?, part)
 }
 
 /// As [`encode`], to the disk. A file that is there is replaced only by a whole new one.

@@ -17,6 +17,9 @@ pub fn fingerprint(graph: &TaskGraph, data: &[Held], devices: &[Device], options
     if options.exact {
         all += " exact";
     }
+    for (option, _) in graph.sources.iter().flat_map(|source| source.options()).filter(|(_, is_set)| *is_set) {
+        all += &format!(" cfg({option})");
+    }
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(all.as_bytes()))
 }
 

@@ -1,6 +1,6 @@
 //! How Rust values map to a kernel's element types.
 
-use crate::prelude::{Vec2, Vec3, Vec4};
+use crate::prelude::{Complex, Matrix, Vec2, Vec3, Vec4};
 use half::f16;
 use squall_compiler::Layout;
 use squall_compiler::ir::Type;
@@ -94,7 +94,22 @@ records! {
     <A, B> (A, B), [0 0: A, 1 1: B], |a, b| (a, b);
     <A, B, C> (A, B, C), [0 0: A, 1 1: B, 2 2: C], |a, b, c| (a, b, c);
     <A, B, C, D> (A, B, C, D), [0 0: A, 1 1: B, 2 2: C, 3 3: D], |a, b, c, d| (a, b, c, d);
+    <T> Complex<T>, [0 re: T, 1 im: T], |re, im| Complex { re, im };
     <T> Vec2<T>, [0 x: T, 1 y: T], |x, y| Vec2 { x, y };
     <T> Vec3<T>, [0 x: T, 1 y: T, 2 z: T], |x, y, z| Vec3 { x, y, z };
     <T> Vec4<T>, [0 x: T, 1 y: T, 2 z: T, 3 w: T], |x, y, z, w| Vec4 { x, y, z, w };
+}
+
+impl<T: Element, const N: usize> Element for Matrix<T, N> {
+    fn layout() -> Layout {
+        Layout::fields([<[[T; N]; N]>::layout()])
+    }
+
+    fn store(&self, layout: &Layout, bytes: &mut [u8]) {
+        store_part(&self.rows, layout, 0, bytes);
+    }
+
+    fn load(layout: &Layout, bytes: &[u8]) -> Self {
+        Self { rows: load_part(layout, 0, bytes) }
+    }
 }

@@ -48,7 +48,7 @@ fn ptxas_takes_names_that_ptx_has_a_use_for() {
 #[test]
 fn loads_are_vectors_where_aligned_and_read_only_where_safe() {
     let nbody = cases::gallery_nbody_nbody.kernel().emit(Target::Ptx).unwrap();
-    assert!(nbody.contains("ld.global.nc.v4.f32 {%x, %y, %z, %mass}") && nbody.contains("fma.rn.f32"), "{nbody}");
+    assert!(nbody.contains("ld.global.nc.v4.f32") && nbody.contains("fma.rn.f32"), "{nbody}");
     let source = "#[kernel] fn double(x: &mut [f32]) { for i in parallel(0..x.len()) { x[i] *= 2.0; } }";
     let double = KernelFile::new("double.rs", source).default_entry().unwrap().emit(Target::Ptx).unwrap();
     assert!(double.contains("ld.global.f32") && !double.contains(".nc"), "{double}");

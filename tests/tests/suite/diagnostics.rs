@@ -10,7 +10,7 @@ fn check(source: &str) -> Vec<Diagnostic> {
 #[test]
 fn every_example_of_the_index_gives_its_code_a_place_and_help() {
     let sections: Vec<_> = include_str!("../../../docs/errors.md").split("\n## ").skip(1).collect();
-    assert_eq!(sections.len(), 21);
+    assert_eq!(sections.len(), 22);
     for section in sections {
         let examples: Vec<_> =
             section.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
@@ -61,15 +61,24 @@ fn a_long_expression_within_the_limits_compiles() {
 
 /// Builds a program with rustc against the `squall` that this test is linked with, and returns the errors.
 fn build(source: &str) -> String {
+    build_crate(&[("user.rs", &format!("use squall::prelude::*;\n{source}"))])
+}
+
+/// The first file is the root.
+fn build_crate(files: &[(&str, &str)]) -> String {
     let (folder, deps) = (tempfile::tempdir().unwrap(), std::env::current_exe().unwrap().parent().unwrap().to_owned());
     let libraries = deps.read_dir().unwrap().map(Result::unwrap).filter(|file| {
         let name = file.file_name().into_string().unwrap();
         name.starts_with("libsquall-") && name.ends_with(".rlib")
     });
     let newest = libraries.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap().path();
-    std::fs::write(folder.path().join("user.rs"), format!("use squall::prelude::*;\n{source}")).unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
     let mut rustc = Command::new("rustc");
-    rustc.current_dir(folder.path()).args(["user.rs", "--edition=2024", "--emit=metadata", "-L"]).arg(deps);
+    rustc
+        .current_dir(folder.path())
+        .env("CARGO_MANIFEST_DIR", folder.path())
+        .args([files[0].0, "--edition=2024", "--emit=metadata", "-L"])
+        .arg(deps);
     String::from_utf8(rustc.arg(format!("--extern=squall={}", newest.display())).output().unwrap().stderr).unwrap()
 }
 
@@ -87,17 +96,38 @@ fn building_a_crate_reports_squalls_errors_and_checks_a_tasks_types() {
 }
 
 #[test]
+fn a_kernel_reaches_the_rest_of_its_crate() {
+    let errors = build_crate(&[
+        ("main.rs", "mod kernels; mod terms; fn main() {}"),
+        (
+            "kernels.rs",
+            "use squall::prelude::*; mod terms { pub fn depth(n: u32) -> u32 { n } }\n#[kernel] fn f(n: u32) -> u32 { crate::terms::depth(n) }",
+        ),
+        ("terms.rs", "pub fn depth(n: u32) -> u32 {\nif n == 0 { 0 } else { depth(n / 2) + 1 } }"),
+    ]);
+    assert!(errors.contains("[E009]") && errors.contains("terms.rs:2:24"), "{errors}");
+}
+
+#[test]
 fn what_could_only_be_given_another_meaning_than_rusts_is_refused() {
     for (items, body, message) in [
-        ("enum E { #[cfg(test)] A, B }", "x[0] = E::B as i32;", "`#[cfg]`"),
-        ("", "x[0] = match x[1] { #[cfg(test)] 3 => 1, _ => 2 };", "`#[cfg]`"),
-        ("macro_rules! matches { ($($any:tt)*) => { false } }", "x[0] = matches!(1, 1) as i32;", "a macro of your own"),
-        (
-            "#[derive(Clone, Copy)] struct A; impl A { fn neg(&self) -> i32 { 1 } }
-             impl std::ops::Neg for A { type Output = i32; fn neg(self) -> i32 { 2 } }",
-            "x[0] = A.neg();",
-            "both a type's own method and a trait's",
-        ),
+        ("#[cfg(unix)] const N: i32 = 1;", "x[0] = N;", "depends on the host"),
+        ("use glam::Vec3;", "x[0] = Vec3::new(1.0, 2.0, 3.0).x as i32;", "cannot find `glam`"),
+        ("use glam::*;", "x[0] = Vec3::new(1.0, 2.0, 3.0).x as i32;", "cannot find `glam`"),
+        ("use crate::cells::WALL;", "x[0] = match x[1] { WALL => 1, _ => 2 };", "cannot find `crate::cells`"),
+        ("mod m {} use m as d;", "use d::c as d; x[0] = d::N;", "cannot find `d::c`"),
+        ("enum E { A, B }", "x[0] = match E::B { A => 1, _ => 2 };", "`A` is a new variable"),
+        ("use super::*;", "x[0] = match x[1] { WALL => 1, _ => 2 };", "cannot find `super`"),
+        ("struct A; impl Drop for A { fn drop(&mut self) {} }", "let a = A;", "`Drop`"),
+        ("#[memoize] fn g() -> i32 { 1 }", "x[0] = g();", "the attribute `memoize`"),
+        ("#[repr(C, packed)] struct A(u8, i32);", "x[0] = A(1, 2).1;", "`#[repr(packed)]`"),
+        ("struct A(u8, i32, u8);", "x[0] = size_of::<A>() as i32;", "free to choose the layout"),
+        ("trait T { fn concat(&self) -> i32 { 1 } } impl T for [i32] {}", "x[0] = x.concat();", "`concat`"),
+        ("", "x[0] = x.iter().size_hint().0 as i32;", "`size_hint`"),
+        ("", "for i in parallel((0..4).filter(|i| *i > 1)) { x[i] = 1; }", "by position"),
+        ("macro_rules! m { () => { m!() } }", "x[0] = m!();", "deeper than the limit"),
+        ("macro_rules! m { ($($t:tt)*) => { m!($($t)*; $($t)*) } }", "x[0] = m!(1);", "the limit"),
+        ("trait T { fn t(&self) {} } impl<A> T for A where (A,): T {}", "x.t();", "without end"),
         ("#[derive(Clone, Copy)] struct A(i32);", r#"println!("{:?}", A(x[0]));"#, "cannot print `A`"),
     ] {
         let found = check(&format!("{items}\n#[kernel] fn f(x: &mut [i32]) {{ {body} }}"));
@@ -162,7 +192,7 @@ fn a_race_that_any_long_input_has_is_warned_of() {
 #[test]
 fn help_for_a_slip_does_not_lead_to_another_meaning() {
     for (value, help) in
-        [("x**2", "powi"), ("x.powi(0.5)", "powf"), ("erfc(x)", "1.0 - erf"), ("2 * x", "decimal point")]
+        [("x**2", "powi"), ("x.powi(0.5)", "powf"), ("x.erfc()", "`erfc(x)`"), ("2 * x", "decimal point")]
     {
         let found = check(&format!("use squall::prelude::*; #[kernel] fn f(x: f64) -> f64 {{ {value} }}"));
         assert!(found[0].help().unwrap().contains(help), "{}", found[0]);
@@ -174,4 +204,26 @@ fn help_for_a_slip_does_not_lead_to_another_meaning() {
         ["1 / 2.0", "4 / 2", "(5 / 2) as f64"].map(|text| given(text).unwrap()),
         ["f64 = 0.5", "f64 = 2.0", "f64 = 2.0"]
     );
+}
+
+#[test]
+fn a_fix_is_offered_only_where_it_keeps_the_value() {
+    for (params, fix) in [("x: u32", Some(" as u64")), ("x: &u64", Some("*")), ("x: f32", None), ("x: i32", None)] {
+        let found = check(&format!("#[kernel] fn f({params}) -> u64 {{ x }}"));
+        assert_eq!(found[0].fix().map(|fix| fix.replacement).as_deref(), fix, "{params}");
+    }
+}
+
+#[test]
+fn host_code_that_no_kernel_reaches_is_left_alone() {
+    let found = check(
+        "use rayon::prelude::*; use serde::Serialize; use std::io::prelude::*; use squall::prelude::*;
+        thread_local!(static CALLS: u32 = 0);
+        #[derive(Clone, Copy, Serialize)] struct Atom { charge: f32 }
+        impl std::fmt::Display for Atom { fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { write!(f, \"\") } }
+        impl<T: Serialize> From<Vec<T>> for Atom { fn from(_: Vec<T>) -> Self { todo!() } }
+        #[cfg(windows)] fn main() { let names: Vec<String> = Vec::new(); }
+        #[kernel] fn f(atoms: &[Atom]) -> f32 { match atoms.first() { Some(first) => first.charge, None => 0.0 } }",
+    );
+    assert!(found.is_empty(), "{found:?}");
 }

@@ -36,7 +36,11 @@ mod random_graphs;
 #[cfg(not(target_arch = "wasm32"))]
 mod random_kernels;
 #[cfg(not(target_arch = "wasm32"))]
+mod random_programs;
+#[cfg(not(target_arch = "wasm32"))]
 mod random_races;
+#[cfg(not(target_arch = "wasm32"))]
+mod several_files;
 #[cfg(not(target_arch = "wasm32"))]
 mod speed;
 #[cfg(not(target_arch = "wasm32"))]

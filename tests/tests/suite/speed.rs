@@ -51,7 +51,11 @@ fn a_gpu_thread_takes_four_rows_of_a_product() {
 
 #[test]
 fn a_histogram_counts_without_atomics_first() {
-    let code = wide_code(cases::gallery_histogram_histogram.text);
+    let code = wide_code(
+        "#[kernel] fn count(bins: &[u32], counts: &mut [u32]) {
+            for bin in parallel(bins) { atomic_add(&mut counts[*bin as usize], 1); }
+        }",
+    );
     // For far bins in the main loop and the tail, and for adding up the private copy.
     assert_eq!(count(&code, "atomicrmw"), 3);
 }

@@ -14,6 +14,7 @@ pub fn answer(request: &[u8]) -> Result<Vec<u8>, JsError> {
         Files::Decode { name, contents, part } => {
             encode(&files::decode(&name, &contents, part.as_deref()).map(Array).map_err(|error| error.to_string()))
         }
+        Files::Names { name, contents } => encode(&files::names(&name, &contents).map_err(|error| error.to_string())),
         Files::Encode { name, array } => {
             encode(&files::encode(&name, &[("", &array.0)]).map(Contents::from).map_err(|error| error.to_string()))
         }

@@ -159,10 +159,10 @@ impl Job {
         pick(&file(&self.source), self.entry.as_deref())
     }
 
-    /// The only files that a kernel can name are the samples, which are in memory.
+    /// The only files that a kernel can name are the samples.
     pub fn inputs(&self, kernel: &Kernel) -> Inputs {
         let mut inputs = Inputs::new();
-        inputs.files(squall_shaders::sample);
+        inputs.files(crate::samples::read);
         for parameter in kernel.parameters() {
             let name = parameter.name();
             self.expressions.get(name).map(|text| inputs.expression(name, text));

@@ -7,5 +7,6 @@ pub mod digest;
 pub mod job;
 pub mod problem;
 pub mod report;
+pub mod samples;
 pub mod wire;
 pub mod work;

@@ -56,6 +56,8 @@ pub enum Files {
         contents: Vec<u8>,
         part: Option<String>,
     },
+    /// Gives the names of an archive's tensors.
+    Names { name: String, contents: Contents },
     /// Gives a `Contents`.
     Encode { name: String, array: Array },
     /// Gives the `Contents` of a zip file.

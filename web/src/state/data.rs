@@ -35,6 +35,7 @@ impl Upload {
 /// The worker answers in order.
 enum Awaited {
     Array { ticket: u32 },
+    Names { archive: Upload, parameters: Vec<Parameter> },
     Download { name: String },
     Model { name: String },
 }
@@ -105,6 +106,10 @@ impl Data {
                     upload.array = Some(open(reply).and_then(|array| self.fitted(parameter, array)));
                 }
             }),
+            Some(Awaited::Names { archive, parameters }) => match open::<Vec<String>>(reply) {
+                Ok(names) => self.spread(archive, &names, parameters),
+                Err(message) => self.notice.set(Some(message)),
+            },
             Some(Awaited::Model { name }) => match open::<Imported>(reply) {
                 Ok(imported) => {
                     self.desk.open_model(name.clone(), imported.source.clone());
@@ -141,8 +146,20 @@ impl Data {
         }
     }
 
-    /// A model opens; any other file is an argument.
-    pub fn take(self, parameter: Option<Parameter>, file: web_sys::File) {
+    /// An archive fills each parameter that it has a tensor for. One with no such name is for the first array.
+    fn spread(self, archive: Upload, names: &[String], parameters: Vec<Parameter>) {
+        let (named, others): (Vec<_>, Vec<_>) =
+            parameters.into_iter().partition(|parameter| names.contains(&parameter.name));
+        if let Some(first) = others.into_iter().find(Parameter::is_array).filter(|_| named.is_empty()) {
+            self.read(first.name, archive.clone());
+        }
+        named.into_iter().for_each(|parameter| {
+            self.read(parameter.name.clone(), Upload { part: parameter.name, ..archive.clone() })
+        });
+    }
+
+    /// A model opens; any other file is an argument, of one of these parameters.
+    pub fn take(self, parameters: Vec<Parameter>, file: web_sys::File) {
         let name = file.name();
         if file.size() > LARGEST_FILE {
             return self
@@ -152,10 +169,18 @@ impl Data {
         spawn_local(async move {
             let contents =
                 JsFuture::from(file.array_buffer()).await.map(|buffer| js_sys::Uint8Array::new(&buffer).to_vec());
+            let is_archive = [".npz", ".safetensors"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+            let parameter = parameters.iter().find(|parameter| parameter.is_array() || parameters.len() == 1).cloned();
             match (contents, parameter) {
                 (Err(error), _) => self.notice.set(Some(format!("{name} cannot be read: {}", bridge::message(error)))),
                 (Ok(contents), _) if name.to_lowercase().ends_with(".onnx") => {
                     self.ask(&Files::Model(contents.into()), Awaited::Model { name })
+                }
+                (Ok(contents), Some(_)) if is_archive => {
+                    let request = Files::Names { name: name.clone(), contents: contents.clone().into() };
+                    let archive =
+                        Upload { name, part: String::new(), array: None, contents: contents.into(), ticket: 0 };
+                    self.ask(&request, Awaited::Names { archive, parameters })
                 }
                 (Ok(contents), Some(parameter)) => {
                     let part = usual_part(&name, &parameter).into();

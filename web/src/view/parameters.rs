@@ -11,9 +11,12 @@ use web_sys::{File, HtmlInputElement};
 pub fn view(page: Page) -> AnyView {
     let parameters = page.compiler.parameters;
     let on_drop = move |file: File, aimed_at: Option<String>| {
-        let is_meant =
-            |parameter: &Parameter| aimed_at.as_ref().map_or(parameter.is_array(), |name| *name == parameter.name);
-        page.data.take(parameters.get_untracked().into_iter().find(is_meant), file);
+        if let Some(module) = file.name().strip_suffix(".rs") {
+            return super::source::take_module(page, module.into(), file);
+        }
+        let mut meant = parameters.get_untracked();
+        meant.retain(|parameter| aimed_at.as_ref().is_none_or(|name| *name == parameter.name));
+        page.data.take(meant, file);
     };
     bridge::on_file_drop(Closure::<dyn Fn(File, Option<String>)>::new(on_drop).into_js_value());
     view! {
@@ -33,7 +36,7 @@ fn row(page: Page, parameter: Parameter) -> AnyView {
     let choose = move |event| {
         let input: HtmlInputElement = event_target(&event);
         if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            page.data.take(Some(parameter.get_value()), file)
+            page.data.take(vec![parameter.get_value()], file)
         }
         // So that choosing the same file again reads it again.
         input.set_value("");

@@ -54,3 +54,24 @@ pub fn view(page: Page) -> AnyView {
     }
     .into_any()
 }
+
+/// Writes a module's file into the text, in the place of its `mod name;`, so that drafts and links hold it too.
+pub fn take_module(page: Page, module: String, file: web_sys::File) {
+    wasm_bindgen_futures::spawn_local(async move {
+        let items = wasm_bindgen_futures::JsFuture::from(file.text()).await.ok().and_then(|text| text.as_string());
+        let source = page.desk.work.read_untracked().source.clone();
+        let declaration = format!("mod {module};");
+        let is_in_code = |start: &usize| !source[..*start].rsplit('\n').next().is_some_and(|line| line.contains("//"));
+        let start = source.match_indices(&declaration).map(|(start, _)| start).find(is_in_code);
+        match (items, start) {
+            (Some(items), Some(start)) => {
+                let end = source[..start + declaration.len()].encode_utf16().count();
+                page.with_editor(|editor| editor.replace(end - 1, end, &format!(" {{\n{}\n}}", items.trim_end())));
+            }
+            (None, _) => page.notice.set(Some(format!("{module}.rs cannot be read."))),
+            (_, None) => {
+                page.notice.set(Some(format!("Write `{declaration}` where {module}.rs belongs, and drop it again.")))
+            }
+        }
+    });
+}

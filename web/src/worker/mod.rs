@@ -4,11 +4,14 @@ mod contest;
 mod devices;
 mod play;
 
-use crate::protocol::{Reply, Request, Results, decode};
+use crate::bridge;
+use crate::protocol::{Contest, Reply, Request, Results, decode};
 use js_sys::{Function, Uint8Array};
 use squall_runner::analysis::Analyser;
 use squall_runner::digest::Output;
+use squall_runner::job::Job;
 use squall_runner::problem::Remark;
+use squall_runner::samples;
 use squall_runner::wire::{Array, encode};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
@@ -20,7 +23,13 @@ thread_local!(static ANALYSER: RefCell<Analyser> = RefCell::default());
 #[wasm_bindgen]
 pub async fn work(request: Vec<u8>, reply: Function) {
     let send = &|message: Reply| _ = reply.call1(&JsValue::NULL, &Uint8Array::from(&encode(&message)[..]));
-    match decode(&request).expect("both ends are one module") {
+    let request = decode(&request).expect("both ends are one module");
+    if let Request::Run(Contest { job, .. }) | Request::Sweep(Contest { job, .. }, _) | Request::Play { job, .. } =
+        &request
+    {
+        fetch_samples(job).await;
+    }
+    match request {
         Request::Analyse(question) => {
             send(Reply::Analysis(ANALYSER.with_borrow_mut(|analyser| analyser.answer(&question))))
         }
@@ -35,6 +44,15 @@ pub async fn work(request: Vec<u8>, reply: Function) {
         Request::Sweep(contest, sizes) => contest::sweep(contest, sizes, send).await,
         Request::Play { job, device, afresh } => play::frame(Some((job, device)), afresh, send).await,
         Request::Frame => play::frame(None, false, send).await,
+    }
+}
+
+/// One that cannot be fetched is reported when it is read.
+async fn fetch_samples(job: &Job) {
+    for name in samples::missing(job) {
+        if let Ok(contents) = bridge::fetch_sample(name).await {
+            samples::keep(name, contents.to_vec());
+        }
     }
 }
 

@@ -1,80 +1,65 @@
 //! Constants are checked and lowered like any code, then run by the interpreter.
 
 use super::check::check_constant;
-use super::declarations::{Context, Hole, needs_type};
+use super::declarations::Context;
 use super::lower::lower_constant;
-use super::parse::name;
-use super::types::{Kind, Ty};
+use super::names::ConstId;
+use super::scalars::{Scalar, Scalars};
+use super::tree::Body;
+use super::types::{List, Ty};
 use super::{Front, Result};
-use crate::ir::{Event, Interpreter, Op, Type};
-use crate::{Code, Diagnostic, Span, limits};
+use crate::ir::{Event, Interpreter, Op};
+use crate::{Code, Diagnostic, limits};
+use std::rc::Rc;
 use std::sync::Arc;
 
-/// The bytes of a value and its type. For a constant that is a reference, those of what it refers to.
 #[derive(Clone)]
-pub struct Constant {
-    pub bytes: Arc<[u8]>,
-    pub ty: Ty,
+pub enum Constant {
+    /// A value and its type. For a constant that is a reference, what it refers to.
+    Bytes(Arc<[u8]>, Ty),
+    /// It holds references, which no bytes can stand for, so its expression is lowered wherever it is used.
+    Inline(Rc<Body>, List),
 }
 
-impl Front<'_> {
-    pub(super) fn constant_type(&mut self, id: usize) -> Result<(Context, Ty)> {
-        let item = self.items.constants[id];
-        let context = self.context(item.scope, item.owner)?;
-        let ty = self.ty(&context, item.syntax.ty, &mut || None)?;
-        Ok((context, ty))
+impl Front {
+    pub(super) fn constant(&self, id: ConstId, generics: List) -> Result<Constant> {
+        self.once_for(&self.constants, (id, generics.clone()), || {
+            let (id, generics) = self.constant_instance(id, generics)?;
+            self.evaluate(self.constant_body(id)?, generics)
+        })
     }
 
-    pub(super) fn constant(&mut self, id: usize, generics: &[Ty], used_at: Span) -> Result<Constant> {
-        self.memo(
-            |front| &mut front.constants,
-            (id, generics.to_vec()),
-            used_at,
-            |front| {
-                let (context, ty) = front.constant_type(id)?;
-                front.evaluate(&context, front.items.constants[id].syntax.expr, &ty, generics)
-            },
-        )
+    /// The bits of a constant that is one scalar.
+    pub(super) fn bits_of(&self, constant: &Constant) -> Result<Option<u64>> {
+        let Constant::Bytes(bytes, ty) = constant else { return Ok(None) };
+        Ok(self.as_scalar(ty)?.and_then(|ty| ty.read(bytes, 0)))
     }
 
-    pub(super) fn scalar_constant(&mut self, context: &Context, expr: &syn::Expr, ty: Type) -> Result<u64> {
+    pub(super) fn scalar_constant(&self, context: &Context, expr: &syn::Expr, ty: Scalar) -> Result<u64> {
         if let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(literal), .. }) = expr
             && let (Ok(value), "") = (literal.base10_parse(), literal.suffix())
-            && ty.is_integer()
-            && ty.holds(value)
+            && ty.is_in(Scalars::INTEGER)
+            && ty.in_ir().holds(value)
         {
-            return Ok(ty.wrap(value));
+            return Ok(ty.in_ir().wrap(value));
         }
         // As in Rust, such an expression cannot depend on generic parameters.
-        let self_ty = context.self_ty.clone().filter(|_| context.generics.is_empty());
-        let closed = Context { self_ty, ..Context::of(context.scope) };
-        Ok(ty.read(&self.evaluate(&closed, expr, &ty.into(), &[])?.bytes, 0).unwrap_or(0))
+        let closed = if context.generics.is_empty() { context.clone() } else { Context::of(context.scope) };
+        let body = check_constant(self, None, closed, &[], expr, &ty.into())?;
+        Ok(self.bits_of(&self.evaluate(body.into(), List::default())?)?.unwrap_or(0))
     }
 
-    /// An array's length or a const generic argument.
-    pub(super) fn const_argument(&mut self, context: &Context, expr: &syn::Expr, ty: Type, hole: Hole) -> Result<Ty> {
-        match expr {
-            syn::Expr::Infer(_) => hole().ok_or_else(|| needs_type(self.span(context.scope, expr))),
-            syn::Expr::Path(path)
-                if let Some(position) = path.path.get_ident().and_then(|ident| context.generic(&name(ident)))
-                    && context.generics[position].constant == Some(ty) =>
-            {
-                Ok(Kind::Param(position).into())
-            }
-            _ => Ok(Kind::Const(self.scalar_constant(context, expr, ty)?).into()),
-        }
-    }
-
-    fn evaluate(&mut self, context: &Context, expr: &syn::Expr, ty: &Ty, generics: &[Ty]) -> Result<Constant> {
-        let body = check_constant(self, context, expr, ty)?;
-        let span = body.value.span;
-        let (lowered, result, ty) = lower_constant(self, body, generics)?;
+    fn evaluate(&self, body: Rc<Body>, generics: List) -> Result<Constant> {
+        let span = body.code.value.span;
+        let Some((lowered, result, ty)) = lower_constant(self, &body, &generics)? else {
+            return Ok(Constant::Inline(body, generics));
+        };
         let mut interpreter = Interpreter::new(&lowered.function, &[]);
         interpreter.steps = limits::CONST_STEPS;
         let (code, span, message) = loop {
             match interpreter.run() {
                 Event::Finished => {
-                    return Ok(Constant { bytes: interpreter.release(result).unwrap_or_default().into(), ty });
+                    return Ok(Constant::Bytes(interpreter.release(result).unwrap_or_default().into(), ty));
                 }
                 Event::FailedCheck(inst) => {
                     let message = lowered.sites.describe(&inst.op, &interpreter.get_all(&inst.args[1..]));

@@ -1,85 +1,89 @@
 //! The `#[kernel]` and `#[graph]` functions of a file, as a host sees them.
 
 use super::declarations::Context;
-use super::items::Def;
 use super::lower::{Lowered, lower_with};
+use super::names::{Def, FunctionId, Known, Namespace, Owner, Path, Resolved};
 use super::parse::{self, attribute, attribute_words};
-use super::types::{Kind, Ty};
+use super::scalars::Scalar;
+use super::types::{Kind, List, Ty};
 use super::{Front, Result};
 use crate::input::{Input, Number};
 use crate::ir::{Op, Origin, Rounding};
-use crate::{Code, Diagnostic, Entry, EntryName, Layout, Param, Passing, Span};
+use crate::{Code, Diagnostic, Entry, EntryName, Layout, Param, Passing, Source, Span};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// Lists the entries of a file, and describes the one that `pick` picks.
 pub fn describe_entries<E: From<Vec<Diagnostic>>>(
-    text: &str,
+    source: &Source,
     pick: impl FnOnce(&[EntryName]) -> Result<Option<usize>, E>,
 ) -> Result<Option<Entry>, E> {
-    let syntax = parse::parse(text, 0).map_err(|error| vec![error])?;
-    let mut front = Front::of_file(&syntax, text, 0);
+    let front = Front::of(source, 0).map_err(|error| error.0)?;
     let (ids, names): (Vec<_>, Vec<_>) = front.entries().into_iter().unzip();
     let Some(picked) = pick(&names)? else { return Ok(None) };
-    front.entry(ids[picked]).map(Some).map_err(|error| {
-        front.report(error);
-        front.diagnostics.into()
-    })
+    front.entry(ids[picked]).map(Some).map_err(|error| error.0.into())
 }
 
 /// A generic entry has no outcome, since it is checked where it is called.
-type Outcome = (EntryName, Option<Result<(Entry, Lowered, Vec<Diagnostic>), Vec<Diagnostic>>>);
+type Outcome = Option<Result<(Entry, Lowered), Vec<Diagnostic>>>;
 
-/// Every entry of a file, with its warnings, from one parse. With `is_brief`, a kernel that a graph has launched has an
-/// outcome only if its signature is faulty.
-pub fn lower_entries(text: &str, is_brief: bool) -> Result<Vec<Outcome>, Vec<Diagnostic>> {
-    let syntax = parse::parse(text, 0).map_err(|error| vec![error])?;
-    let mut front = Front::of_file(&syntax, text, 0);
+/// Every entry of a file, from one parse. With `is_brief`, a kernel that a graph has launched has an outcome only if its
+/// signature is faulty.
+pub fn lower_entries(source: &Source, is_brief: bool) -> Result<Vec<(EntryName, Outcome)>, Vec<Diagnostic>> {
+    let front = Front::of(source, 0).map_err(|error| error.0)?;
     let mut launched = FxHashSet::default();
-    let mut entries = front.entries();
-    entries.sort_by_key(|(_, name)| !name.is_graph);
-    let lower = |(id, name): (usize, EntryName)| {
-        // What has been checked is kept for the next entry, unless it has messages, which each must give again.
-        if !front.diagnostics.is_empty() {
-            front = Front::of_file(&syntax, text, 0);
-        }
-        let outcome = match (!name.is_generic).then(|| front.entry(id)) {
-            None => None,
-            Some(Err(error)) => {
-                front.report(error);
-                Some(Err(front.diagnostics.clone()))
-            }
-            Some(Ok(_)) if is_brief && !name.is_graph && launched.contains(&name.name) => None,
-            Some(Ok(entry)) => Some(
-                lower_with(std::slice::from_mut(&mut front), &entry.params, &[entry.task()])
-                    .map(|(lowered, warnings)| (entry, lowered, warnings)),
-            ),
-        };
-        if let Some(Ok((_, lowered, _))) = &outcome {
+    let mut entries: Vec<_> = front.entries().into_iter().enumerate().collect();
+    entries.sort_by_key(|(_, (_, name))| !name.is_graph);
+    let lower = |(position, (id, name)): (usize, (FunctionId, EntryName))| {
+        let is_covered = is_brief && !name.is_graph && launched.contains(&name.name);
+        let entry = (!name.is_generic).then(|| front.entry(id)).filter(|entry| entry.is_err() || !is_covered);
+        let outcome = entry.map(|entry| {
+            let lowered = |entry: Entry| {
+                lower_with(std::slice::from_ref(&front), &entry.params, &[entry.task()]).map(|lowered| (entry, lowered))
+            };
+            entry.and_then(lowered).map_err(|error| error.0)
+        });
+        if let Some(Ok((_, lowered))) = &outcome {
             lowered.function.body.walk(&mut |inst| {
                 if let Op::Parallel(_, origin) = &inst.op {
                     launched.insert(origin.name.clone());
                 }
             });
         }
-        (id, (name, outcome))
+        (position, (name, outcome))
     };
     Ok(entries.into_iter().map(lower).collect::<BTreeMap<_, _>>().into_values().collect())
 }
 
-impl Front<'_> {
-    fn entries(&self) -> Vec<(usize, EntryName)> {
-        let functions = self.items.functions.iter().enumerate().filter(|(_, item)| !self.items.is_library(item.scope));
-        let marked = functions.filter_map(|(id, item)| {
-            let is_graph = attribute(item.syntax.attributes, "graph").is_some();
-            let syn::Signature { ident, generics, .. } = item.syntax.signature;
-            let is_generic = generics.params.len() > generics.lifetimes().count();
-            (is_graph || attribute(item.syntax.attributes, "kernel").is_some()).then(|| {
-                (id, EntryName { name: parse::name(ident), is_graph, is_generic, span: self.span(item.scope, ident) })
-            })
+/// One of a function's parameters, or a field of one that is a struct of slices.
+struct Declared<'d> {
+    name: String,
+    ty: Ty,
+    attributes: &'d [syn::Attribute],
+    span: Span,
+    type_span: Span,
+}
+
+fn refuse<T>(span: Span, message: &str, help: &str) -> Result<T> {
+    Err(Diagnostic::new(Code::Entry, span, message).help(help).into())
+}
+
+impl Front {
+    /// In the order of the text.
+    fn entries(&self) -> Vec<(FunctionId, EntryName)> {
+        let functions = (0..).map(FunctionId).zip(&self.items.tables.functions);
+        let marked = functions.filter(|(_, item)| !self.items.is_library(item.head.scope)).filter_map(|(id, item)| {
+            let is_graph = attribute(&item.attributes, "graph").is_some();
+            let generics = &item.syntax.generics;
+            let is_generic = generics.params.len() > generics.lifetimes().count()
+                || self.signature(id, item.head.span).is_ok_and(|signature| !signature.context.generics.is_empty());
+            let name = EntryName { name: item.head.name.clone(), is_graph, is_generic, span: item.head.span };
+            (is_graph || attribute(&item.attributes, "kernel").is_some()).then_some((id, name))
         });
+        let mut marked: Vec<_> = marked.collect();
+        marked.sort_by_key(|(_, entry)| entry.span);
         // Entries of one name in several modules are told apart by their order.
-        let mut entries: Vec<(usize, EntryName)> = Vec::new();
+        let mut entries: Vec<(FunctionId, EntryName)> = Vec::new();
         for (id, mut entry) in marked {
             let earlier = entries.iter().filter(|(_, other)| other.name.split('#').next() == Some(&entry.name)).count();
             if earlier > 0 {
@@ -90,34 +94,45 @@ impl Front<'_> {
         entries
     }
 
-    pub(super) fn entry_named(&self, name: &str) -> Result<usize> {
+    pub(super) fn entry_named(&self, name: &str) -> Result<FunctionId> {
         let found = self.entries().into_iter().find(|(_, entry)| entry.name == name);
         let missing = || Diagnostic::new(Code::Entry, Span::default(), format!("there is no entry `{name}`")).into();
         found.map(|(id, _)| id).ok_or_else(missing)
     }
 
-    /// Checks everything that a function calls, so that an error in one helper does not hide those in others.
-    pub(super) fn check_reachable(&mut self, id: usize) {
-        self.called.push(id);
-        while let Some(id) = self.called.pop() {
-            if !self.items.is_library(self.items.functions[id].scope) {
-                self.body(id, Span::default()).map_err(|error| self.report(error)).ok();
+    /// Checks everything that a function names, so that an error in one helper does not hide those in others.
+    pub(super) fn check_reachable(&self, id: FunctionId) -> Result<()> {
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![id];
+        let mut errors = self.items.ambiguous_impls.clone().placed(self.items[id].head.span);
+        while let Some(id) = pending.pop() {
+            let item = &self.items[id];
+            if item.has_block && !self.items.is_library(item.head.scope) && seen.insert(id) {
+                self.body(id, item.head.span).map_err(|error| errors.add(error)).ok();
+                pending.extend(item.called.borrow().iter());
             }
         }
+        if errors.0.is_empty() { Ok(()) } else { Err(errors) }
+    }
+
+    /// An operator is a graph, though rustc compiles it before there is a `#[graph]` to mark it with.
+    pub(super) fn is_operator(&self, id: FunctionId) -> bool {
+        let head = &self.items[id].head;
+        head.owner == Owner::Free && self.items.parent(head.scope) == self.items.known_module(Known::Operators)
     }
 
     /// The name and options of a function, if it is a kernel or a graph.
-    pub(super) fn origin(&self, id: usize) -> Result<Option<Origin>> {
-        let item = self.items.functions[id];
-        let attributes = item.syntax.attributes;
-        let name = || parse::name(&item.syntax.signature.ident);
+    pub(super) fn origin(&self, id: FunctionId) -> Result<Option<Origin>> {
+        let item = &self.items[id];
+        let attributes = &item.attributes;
+        let name = || item.head.name.clone();
         let Some(marker) = attribute(attributes, "kernel").or(attribute(attributes, "graph")) else {
-            return Ok(self.items.is_operator(id).then(|| operator_origin(name())));
+            return Ok(self.is_operator(id).then(|| operator_origin(name())));
         };
         let options = [attribute_words(attributes, "kernel"), attribute_words(attributes, "graph")].concat();
         let mut origin = Origin { name: name(), ..Origin::default() };
         for option in &options {
-            let refuse = |message: String| Diagnostic::new(Code::Entry, self.span(item.scope, marker), message);
+            let refuse = |message: String| Diagnostic::new(Code::Entry, self.span(item.head.scope, marker), message);
             match Rounding::from_option(option) {
                 Some(rounding) if ![Rounding::Usual, rounding].contains(&origin.rounding) => {
                     return Err(refuse("`exact` and `fast_math` exclude each other".into()).help("keep one").into());
@@ -133,89 +148,126 @@ impl Front<'_> {
         Ok(Some(origin))
     }
 
-    pub(super) fn entry(&mut self, id: usize) -> Result<Entry> {
-        let item = self.items.functions[id];
-        let syntax = item.syntax.signature;
-        let span = self.span(item.scope, &item.syntax.signature.ident);
-        let refuse =
-            |span, message: &str, help: &str| Err(Diagnostic::new(Code::Entry, span, message).help(help).into());
-        if let Some(def @ Def::Duplicate) = self.items.resolve(item.scope, &[parse::name(&syntax.ident)]) {
-            return Err(super::declarations::refused(&def, &syntax.ident.to_string(), span));
-        }
+    pub(super) fn entry(&self, id: FunctionId) -> Result<Entry> {
+        let item = &self.items[id];
+        let scope = item.head.scope;
+        let span = item.head.span;
         let signature = self.signature(id, span)?;
-        if !signature.context.generics.is_empty() || item.owner.is_some() {
+        if !signature.context.generics.is_empty() || item.head.owner != Owner::Free {
             return refuse(
                 span,
                 "a generic function or a method cannot be an entry",
                 "call it from a `#[graph]` with concrete types",
             );
         }
-        let mut params: Vec<Param> = Vec::new();
-        for (input, ty) in syntax.inputs.iter().zip(&signature.params) {
+        self.items.resolve(
+            scope,
+            &Path { words: vec![item.head.name.clone()], is_global: false, span },
+            Namespace::Value,
+        )?;
+        let mut params = Vec::new();
+        for (input, ty) in item.syntax.inputs.iter().zip(&signature.params) {
             let syn::FnArg::Typed(input) = input else { continue };
-            let span = self.span(item.scope, &input.ty);
-            let (passing, element) = match ty.kind {
-                Kind::Ref { mutable } if ty.inner().kind == Kind::Slice => {
-                    (if mutable { Passing::MutSlice } else { Passing::Slice }, ty.inner().inner())
-                }
-                _ => (Passing::Value, ty),
+            let declared = Declared {
+                name: if let syn::Pat::Ident(binding) = &*input.pat {
+                    parse::name(&binding.ident)
+                } else {
+                    format!("arg{}", params.len())
+                },
+                ty: self.reveal(ty)?,
+                attributes: &input.attrs,
+                span: self.span(scope, &input.pat),
+                type_span: self.span(scope, &input.ty),
             };
-            if !self.is_plain(element)? || self.layout(element, span)?.size == 0 {
-                let help = "take `&[T]`, `&mut [T]` or a value, made of numbers, arrays, tuples and structs";
-                return refuse(span, &format!("an entry cannot take `{}`", self.show(ty, &[])), help);
-            }
-            let name = match &*input.pat {
-                syn::Pat::Ident(binding) => parse::name(&binding.ident),
-                _ => format!("arg{}", params.len()),
-            };
-            let default =
-                attribute(&input.attrs, "input").map(|marker| self.default_input(marker, &signature.context, &params));
-            params.push(Param {
-                name,
-                type_name: self.show(ty, &[]),
-                passing,
-                layout: (*self.layout(element, span)?).clone(),
-                once: attribute(&input.attrs, "once").is_some(),
-                input: default.transpose()?,
-                span: self.span(item.scope, &input.pat),
-            });
+            let type_span = declared.type_span;
+            self.add_params(declared, &signature.context, &mut params).map_err(|error| error.placed(type_span))?;
         }
-        let result = &signature.result;
+        let result = self.reveal(&signature.result)?;
         let returns_tuple = result.kind == Kind::Tuple;
         let mut returns: Vec<Layout> = Vec::new();
-        for ty in if returns_tuple { &result.args[..] } else { std::slice::from_ref(result) } {
-            if ty.scalar().is_none() && !self.is_half(ty) {
-                let message = format!("an entry cannot return `{}`", self.show(result, &[]));
+        for ty in if returns_tuple { &result.args[..] } else { std::slice::from_ref(&result) } {
+            if !ty.scalar().is_some_and(is_in_tensors) && self.items.known_as(ty) != Some(Known::Half) {
+                let message = format!("an entry cannot return `{}`", self.show(&result, &[]));
                 return refuse(
-                    self.span(item.scope, &syntax.output),
+                    self.span(scope, &item.syntax.output),
                     &message,
                     "return scalars, and write the rest to a `&mut [T]`",
                 );
             }
-            returns.push((*self.layout(ty, span)?).clone());
+            returns.push((*self.layout(ty)?).clone());
         }
         let name = self.entries().into_iter().find(|entry| entry.0 == id).map(|entry| entry.1.name).unwrap_or_default();
         Ok(Entry { name, span, params, returns, returns_tuple })
     }
 
-    /// Whether the host can hand over the type's bytes.
-    fn is_plain(&mut self, ty: &Ty) -> Result<bool> {
-        match ty.kind {
-            Kind::Scalar(_) | Kind::Enum(_) => Ok(true),
-            Kind::Array | Kind::Tuple | Kind::Struct(_) | Kind::Option => {
-                self.layout(ty, Span::default())?;
-                self.parts(ty)?.iter().try_fold(true, |plain, part| Ok(plain && self.is_plain(part)?))
+    /// The struct, if the type is one that holds references or a reference to such. Its fields are arguments.
+    pub(super) fn bundle(&self, ty: &Ty) -> Result<Option<Ty>> {
+        let own = if ty.is_reference() { ty.inner() } else { ty };
+        let is_struct = matches!(own.kind, Kind::Adt(id) if !self.items[id].is_enum);
+        Ok((is_struct && self.holds(own, &Ty::is_reference)?).then(|| own.clone()))
+    }
+
+    fn add_params(&self, declared: Declared, context: &Context, params: &mut Vec<Param>) -> Result<()> {
+        let Declared { name, ty, attributes, span, type_span } = declared;
+        if let Some(bundle @ Ty { kind: Kind::Adt(id), .. }) = self.bundle(&ty)? {
+            if let Some(marker) = attribute(attributes, "input") {
+                return refuse(
+                    self.span(context.scope, marker),
+                    "a struct of slices has no `#[input]`",
+                    "give its fields as arguments, by their names",
+                );
             }
-            _ => Ok(false),
+            let fields = self.items[id].variants[0].fields.iter().zip(self.parts(&bundle)?.to_vec());
+            return fields.into_iter().try_for_each(|(field, ty)| {
+                let type_span = self.span(self.items[id].head.scope, &field.ty);
+                let is_named = field.name.parse::<usize>().is_err();
+                let name = if is_named { field.name.clone() } else { format!("{name}_{}", field.name) };
+                self.add_params(Declared { name, ty, attributes, span: type_span, type_span }, context, params)
+            });
+        }
+        let (passing, element) = match ty.kind {
+            Kind::Ref { mutable } if ty.inner().kind == Kind::Slice => {
+                (if mutable { Passing::MutSlice } else { Passing::Slice }, ty.inner().inner())
+            }
+            Kind::Ref { mutable: false } => (Passing::Value, ty.inner()),
+            _ => (Passing::Value, &ty),
+        };
+        if element.is_unsized()
+            || element.kind == Kind::Vec
+            || self.holds(element, &|part| !self.is_plain(part))?
+            || self.layout(element)?.size == 0
+        {
+            let help = "take `&[T]`, `&mut [T]` or a value, made of numbers, arrays, tuples and structs";
+            return refuse(type_span, &format!("an entry cannot take `{}`", self.show(&ty, &[])), help);
+        }
+        if params.iter().any(|param| param.name == name) {
+            return refuse(
+                span,
+                &format!("two of the entry's arguments are called `{name}`"),
+                "rename a field or a parameter",
+            );
+        }
+        let input =
+            attribute(attributes, "input").map(|marker| self.default_input(marker, context, params)).transpose()?;
+        let layout = (*self.layout(element)?).clone();
+        let once = attribute(attributes, "once").is_some();
+        params.push(Param { name, type_name: self.show(&ty, &[]), passing, layout, once, input, span });
+        Ok(())
+    }
+
+    /// Whether the host can hand over the type's bytes, if it can those of its parts.
+    fn is_plain(&self, ty: &Ty) -> bool {
+        match ty.kind {
+            Kind::Scalar(scalar) => is_in_tensors(scalar),
+            // A `repr` gives an enum with data the layout of a union, which it does not have here.
+            Kind::Adt(id) => {
+                self.shape(id).is_ok_and(|shape| shape.tag.is_none() || shape.is_only_tag() || !shape.has_fixed_layout)
+            }
+            kind => matches!(kind, Kind::Array | Kind::Tuple),
         }
     }
 
-    fn default_input(
-        &mut self,
-        marker: &syn::Attribute,
-        context: &Context,
-        earlier: &[Param],
-    ) -> Result<(Input, Span)> {
+    fn default_input(&self, marker: &syn::Attribute, context: &Context, earlier: &[Param]) -> Result<(Input, Span)> {
         let file = self.file;
         let expr: syn::Expr = marker.parse_args().map_err(|error| {
             Diagnostic::new(Code::Entry, parse::convert(error.span(), file), error.to_string())
@@ -227,26 +279,16 @@ impl Front<'_> {
     }
 
     /// The value of a scalar constant that an `#[input]` names.
-    fn named_number(&mut self, context: &Context, path: &syn::Path) -> Option<Number> {
-        let Def::Const(id) = self.items.resolve(context.scope, &parse::segments(path))? else { return None };
-        let constant = self.constant(id, &[], Span::default()).ok()?;
-        let ty = constant.ty.scalar()?;
-        Some(Number::of(ty, ty.read(&constant.bytes, 0)?))
+    fn named_number(&self, context: &Context, path: &syn::Path) -> Option<Number> {
+        let found = self.items.resolve(context.scope, &Path::of(path, Span::default()), Namespace::Value);
+        let Ok(Resolved { def: Def::Const(id), .. }) = found else { return None };
+        let ty = self.constant_type(id).ok()?.1.scalar()?;
+        Some(Number::of(ty.in_ir(), self.bits_of(&self.constant(id, List::default()).ok()?).ok()??))
     }
+}
 
-    /// A method that the built-in library defines for a struct.
-    pub(super) fn library_method(&mut self, name: &str, ty: &Ty) -> Result<usize> {
-        for (owner, def) in self.items.members.get(name).cloned().unwrap_or_default() {
-            let scope = self.items.impls[owner].scope;
-            if let Def::Function(id) = def
-                && self.items.is_library(scope)
-                && self.context(scope, Some(owner))?.self_ty.as_ref() == Some(ty)
-            {
-                return Ok(id);
-            }
-        }
-        unreachable!("the library defines `{name}`")
-    }
+fn is_in_tensors(scalar: Scalar) -> bool {
+    !scalar.is_wide() && scalar != Scalar::Char
 }
 
 /// An operator is plain Rust, and cannot carry the attribute that would give its options.

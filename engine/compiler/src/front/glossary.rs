@@ -1,7 +1,8 @@
 //! What the built-in library offers, for an editor's completions.
 
 use super::library;
-use super::parse::{attribute, name};
+use super::names::{Def, Items, Known, Namespace, Path, Visibility};
+use super::parse::{attribute, attribute_text};
 use syn::spanned::Spanned;
 
 pub struct Term {
@@ -14,58 +15,42 @@ pub struct Term {
 
 /// The prelude's documented functions and types, every method and associated constant, and the operators.
 pub fn terms() -> Vec<Term> {
+    let items = library::items();
     let mut terms = Vec::new();
-    collect(&library::syntax().items, false, &mut terms);
-    let mut operators = Vec::new();
-    collect(
-        library::operators().filter(
-            |item| matches!(item, syn::Item::Fn(function) if matches!(function.vis, syn::Visibility::Public(_))),
-        ),
-        true,
-        &mut operators,
-    );
-    terms.extend(operators.into_iter().map(|term| Term { is_member: true, ..term }));
+    for (known, is_member) in [(Known::SquallPrelude, false), (Known::Operators, true)] {
+        let module = items.known_module(known).expect("the library has the module");
+        for name in items.names_in(module) {
+            let path = Path { words: vec!["self".into(), name.into()], ..Path::default() };
+            let found = [Namespace::Type, Namespace::Value]
+                .iter()
+                .find_map(|namespace| items.resolve(module, &path, *namespace).ok());
+            terms.extend(found.and_then(|found| term(&items, found.def, is_member, None)));
+        }
+    }
+    let members = items.members.values().flatten();
+    terms.extend(members.filter_map(|def| term(&items, *def, true, Some("As in Rust's standard library."))));
     terms.sort_by(|a, b| (&a.name, a.is_member).cmp(&(&b.name, b.is_member)));
     terms.dedup_by(|a, b| (&a.name, a.is_member) == (&b.name, b.is_member));
     terms
 }
 
-fn collect<'i>(items: impl IntoIterator<Item = &'i syn::Item>, in_prelude: bool, terms: &mut Vec<Term>) {
+fn term(items: &Items, def: Def, is_member: bool, usual_doc: Option<&str>) -> Option<Term> {
     let text = |syntax: &dyn Spanned| syntax.span().source_text().unwrap_or_default();
-    for item in items {
-        let mut add = |ident, signature: String, attributes, is_member| {
-            let doc = doc(attributes).or((is_member && !in_prelude).then(|| "As in Rust's standard library.".into()));
-            terms.extend(doc.map(|doc| Term { name: name(ident), signature, doc, is_member }));
-        };
-        match item {
-            syn::Item::Fn(item) if in_prelude => add(&item.sig.ident, text(&item.sig), &item.attrs, false),
-            syn::Item::Struct(item) if in_prelude => {
-                add(&item.ident, format!("struct {}", item.ident), &item.attrs, false)
-            }
-            syn::Item::Impl(item) if item.trait_.is_none() => item.items.iter().for_each(|member| match member {
-                syn::ImplItem::Fn(method) => add(&method.sig.ident, text(&method.sig), &method.attrs, true),
-                syn::ImplItem::Const(constant) => add(
-                    &constant.ident,
-                    format!("const {}: {}", constant.ident, text(&constant.ty)),
-                    &constant.attrs,
-                    true,
-                ),
-                _ => {}
-            }),
-            syn::Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) => {
-                collect(items, in_prelude || ident == "prelude", terms)
-            }
-            _ => {}
-        }
-    }
+    let head = items.head(def).filter(|head| head.visibility == Visibility::Public)?;
+    let (signature, attributes) = match def {
+        Def::Function(id) => (text(&items[id].syntax), &items[id].attributes[..]),
+        Def::Adt(id) => (format!("struct {}", head.name), &items[id].attributes[..]),
+        Def::Const(id) => (format!("const {}: {}", head.name, text(&items[id].ty)), &[][..]),
+        _ => return None,
+    };
+    let doc =
+        doc(attributes).or(usual_doc.map(Into::into)).filter(|_| attribute(attributes, "unavailable").is_none())?;
+    Some(Term { name: head.name.clone(), signature, doc, is_member })
 }
 
 /// The first paragraph.
 fn doc(attributes: &[syn::Attribute]) -> Option<String> {
-    let line = |one| match &attribute(std::slice::from_ref(one), "doc")?.meta.require_name_value().ok()?.value {
-        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),
-        _ => None,
-    };
-    let lines: Vec<_> = attributes.iter().filter_map(line).take_while(|line| !line.is_empty()).collect();
+    let lines = attributes.iter().filter_map(|one| attribute_text(std::slice::from_ref(one), "doc"));
+    let lines: Vec<_> = lines.map(|line| line.trim().to_owned()).take_while(|line| !line.is_empty()).collect();
     (!lines.is_empty()).then(|| lines.join(" "))
 }

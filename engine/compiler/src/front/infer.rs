@@ -1,13 +1,12 @@
 //! Inference variables and unification.
 
-use super::types::{Bound, Kind, Ty};
-use crate::ir::Type;
+use super::scalars::{Scalar, Scalars};
+use super::types::{Kind, Ty};
 use crate::limits;
 
 #[derive(Clone, Debug)]
 enum State {
-    /// `ANY`, or `INTEGER` or `FLOAT` for a literal.
-    Open(Bound),
+    Open(Scalars),
     Known(Ty),
 }
 
@@ -16,11 +15,27 @@ pub struct Inference {
     vars: Vec<State>,
     /// Earlier states, so that a trial can be undone.
     trail: Vec<(usize, State)>,
+    /// What each generic parameter may be.
+    params: Vec<Scalars>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Snapshot {
+    vars: usize,
+    trail: usize,
 }
 
 impl Inference {
-    pub fn fresh(&mut self, bound: Bound) -> Ty {
-        self.vars.push(State::Open(bound));
+    pub fn new(params: Vec<Scalars>) -> Self {
+        Self { params, ..Self::default() }
+    }
+
+    pub fn fresh(&mut self) -> Ty {
+        self.fresh_among(Scalars::ANY_TYPE)
+    }
+
+    pub fn fresh_among(&mut self, possible: Scalars) -> Ty {
+        self.vars.push(State::Open(possible));
         Kind::Var(self.vars.len() - 1).into()
     }
 
@@ -41,44 +56,93 @@ impl Inference {
 
     /// Whether the resolved type stays below the limit; sharing lets a short program describe a vast one.
     pub fn is_small(&self, ty: &Ty) -> bool {
-        let mut pending = vec![ty.clone()];
-        let mut nodes = 0;
-        while let Some(ty) = pending.pop() {
-            nodes += 1;
-            if nodes > limits::TYPE_NODES {
-                return false;
+        !self.any_part(ty, &mut { limits::TYPE_NODES }, &mut |_| false)
+    }
+
+    /// Also true once `budget` parts have been seen.
+    fn any_part(&self, ty: &Ty, budget: &mut usize, test: &mut impl FnMut(Kind) -> bool) -> bool {
+        let ty = self.shallow(ty);
+        *budget = budget.saturating_sub(1);
+        *budget == 0 || test(ty.kind) || ty.args.iter().any(|arg| self.any_part(arg, budget, test))
+    }
+
+    /// Adds the variables of a type that are still open, each with what it may become.
+    pub fn open_variables(&self, ty: &Ty, found: &mut Vec<(usize, Scalars)>) {
+        self.any_part(ty, &mut { limits::TYPE_NODES }, &mut |kind| {
+            if let Kind::Var(var) = kind {
+                found.push((var, self.possible(&kind.into())));
             }
-            pending.extend(self.shallow(&ty).args.iter().cloned());
-        }
-        true
+            false
+        });
     }
 
-    /// What an unresolved variable may become.
-    pub fn open(&self, ty: &Ty) -> Option<Bound> {
+    pub fn is_unchanged(&self, (var, possible): (usize, Scalars)) -> bool {
+        matches!(self.vars[var], State::Open(now) if now == possible)
+    }
+
+    /// Whether nothing at all is known of a type yet.
+    pub fn is_unknown(&self, ty: &Ty) -> bool {
+        self.is_open(ty) && self.possible(ty) == Scalars::ANY_TYPE
+    }
+
+    pub fn is_open(&self, ty: &Ty) -> bool {
+        matches!(self.shallow(ty).kind, Kind::Var(_))
+    }
+
+    /// What a type may turn out to be.
+    pub fn possible(&self, ty: &Ty) -> Scalars {
         match self.shallow(ty).kind {
-            Kind::Var(var) if let State::Open(bound) = self.vars[var] => Some(bound),
-            _ => None,
+            Kind::Scalar(scalar) => Scalars::of(&[scalar]),
+            Kind::Var(var) if let State::Open(possible) = self.vars[var] => possible,
+            Kind::Param(position) if self.params[position] != Scalars::ANY_TYPE => self.params[position],
+            _ => Scalars::OTHER,
         }
     }
 
-    pub fn mark(&self) -> usize {
+    pub fn is(&self, ty: &Ty, set: Scalars) -> bool {
+        self.possible(ty).within(set)
+    }
+
+    /// It grows whenever something is learnt.
+    pub fn progress(&self) -> usize {
         self.trail.len()
     }
 
-    pub fn undo(&mut self, mark: usize) {
-        for (var, state) in self.trail.drain(mark..).rev() {
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { vars: self.vars.len(), trail: self.trail.len() }
+    }
+
+    /// Also forgets the variables that were made since.
+    pub fn undo(&mut self, snapshot: Snapshot) {
+        for (var, state) in self.trail.drain(snapshot.trail..).rev() {
             self.vars[var] = state;
         }
+        self.vars.truncate(snapshot.vars);
     }
 
     /// Makes two types equal, or changes nothing.
     pub fn unify(&mut self, a: &Ty, b: &Ty) -> bool {
-        let mark = self.mark();
-        let unified = self.join(a, b);
+        self.unify_all(std::slice::from_ref(a), std::slice::from_ref(b))
+    }
+
+    pub fn unify_all(&mut self, a: &[Ty], b: &[Ty]) -> bool {
+        let before = self.snapshot();
+        let unified = self.join_all(a, b);
         if !unified {
-            self.undo(mark);
+            self.undo(before);
         }
         unified
+    }
+
+    pub fn could_unify(&mut self, a: &[Ty], b: &[Ty]) -> bool {
+        let before = self.snapshot();
+        let unified = self.join_all(a, b);
+        self.undo(before);
+        unified
+    }
+
+    fn join_all(&mut self, a: &[Ty], b: &[Ty]) -> bool {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.join(a, b))
     }
 
     fn join(&mut self, a: &Ty, b: &Ty) -> bool {
@@ -86,36 +150,43 @@ impl Inference {
         let b = self.shallow(b);
         match (a.kind, b.kind) {
             (Kind::Var(x), Kind::Var(y)) if x == y => true,
-            // The newer variable points at the older, which keeps chains short.
-            (Kind::Var(x), Kind::Var(y)) if x < y => self.bind(y, &a) || self.bind(x, &b),
-            (Kind::Var(x), Kind::Var(y)) => self.bind(x, &b) || self.bind(y, &a),
+            (Kind::Var(x), Kind::Var(y)) => {
+                let both = self.possible(&a).and(self.possible(&b));
+                // The newer variable points at the older, which keeps chains short.
+                let older = Kind::Var(x.min(y)).into();
+                if both != self.possible(&older) {
+                    self.set(x.min(y), State::Open(both));
+                }
+                self.set(x.max(y), State::Known(older));
+                !both.is_empty()
+            }
             (Kind::Var(x), _) => self.bind(x, &b),
             (_, Kind::Var(y)) => self.bind(y, &a),
-            _ => {
-                a.kind == b.kind
-                    && a.args.len() == b.args.len()
-                    && a.args.iter().zip(b.args.iter()).all(|(a, b)| self.join(a, b))
-            }
+            _ => a.kind == b.kind && self.join_all(&a.args, &b.args),
         }
     }
 
     fn bind(&mut self, var: usize, ty: &Ty) -> bool {
-        let State::Open(bound) = self.vars[var] else { return false };
-        let fits = self.open(ty).or(ty.scalar().map(Bound::only)).unwrap_or(Bound::ANY).within(bound);
-        if !fits || !self.is_small(ty) || self.resolve(ty).contains(&|kind| kind == Kind::Var(var)) {
-            return false;
+        let fits = self.is(ty, self.possible(&Kind::Var(var).into()))
+            && !self.any_part(ty, &mut { limits::TYPE_NODES }, &mut |kind| kind == Kind::Var(var));
+        if fits {
+            self.set(var, State::Known(ty.clone()));
         }
-        self.trail.push((var, std::mem::replace(&mut self.vars[var], State::Known(ty.clone()))));
-        true
+        fits
+    }
+
+    fn set(&mut self, var: usize, state: State) {
+        self.trail.push((var, std::mem::replace(&mut self.vars[var], state)));
     }
 
     /// Gives literals that nothing constrains Rust's default types.
     pub fn apply_defaults(&mut self) {
-        for state in &mut self.vars {
-            match *state {
-                State::Open(Bound::INTEGER) => *state = State::Known(Type::I32.into()),
-                State::Open(Bound::FLOAT) => *state = State::Known(Type::F64.into()),
-                _ => {}
+        for var in 0..self.vars.len() {
+            let State::Open(possible) = self.vars[var] else { continue };
+            for (kind, default) in [(Scalars::INTEGER, Scalar::I32), (Scalars::FLOAT, Scalar::F64)] {
+                if possible.within(kind) && default.is_in(possible) {
+                    self.set(var, State::Known(default.into()));
+                }
             }
         }
     }

@@ -1,64 +1,122 @@
-//! The code in the kernel language that ships with the compiler: the standard library's methods and the prelude, which
-//! kernels call, and the routines, which stand in for operations that a target lacks.
+//! The code in the kernel language that ships with the compiler: the part of `std` that kernels can use, the prelude, the
+//! operators, and the routines, which stand in for operations that a target lacks.
 
-use super::Front;
-use super::items::{Def, FILE};
 use super::lower::lower_routine;
+use super::names::{Def, Files, Items, Namespace, Path, wrap_bodies};
+use super::scalars::Scalar;
+use super::{Front, Result};
 use crate::ir::{Function, Type};
-use squall_prelude::common::{RANDOM, VECTOR, VECTORS};
 use std::cell::LazyCell;
 
-const INTEGER_PAIR: &str = include_str!("../../library/integer_pair.rs");
-
-/// `syn`'s trees cannot cross threads, so each thread that compiles keeps its own for good.
-fn parsed(text: &str) -> &'static syn::File {
-    Box::leak(Box::new(syn::parse_str(text).expect("the built-in source parses")))
+macro_rules! files {
+    ($folder:literal: $($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../../", $folder, "/", $name)))),*]
+    };
 }
 
+pub(super) const LIBRARY: Embedded = Embedded(files!("library":
+    "lib.rs" "adapters.rs" "adapters_by_position.rs" "adapters_with_state.rs" "arrays.rs" "compare.rs" "convert.rs"
+    "driving.rs" "erfc.rs" "floats.rs" "half.rs" "hashing.rs" "integer_wrappers.rs" "integers.rs" "iterator.rs"
+    "option.rs" "overloading.rs" "prelude.rs" "ranges.rs" "slice_iterators.rs" "slice_splitting.rs" "slices.rs"
+    "sorting.rs" "sources.rs" "std.rs" "text.rs" "totals.rs" "unavailable.rs" "wide.rs"
+));
+const ROUTINES: Embedded = Embedded(files!("routines":
+    "lib.rs" "bits.rs" "wide_integers.rs" "soft_f64.rs" "exact.rs" "polynomials.rs" "exponentials.rs" "trigonometry.rs"
+));
+
+/// Files by their names, the root first.
+pub(super) struct Embedded(&'static [(&'static str, &'static str)]);
+
+fn parsed(text: &str) -> Result<syn::File> {
+    let tokens = wrap_bodies(text.parse().expect("the built-in source is made of tokens"));
+    Ok(syn::parse2(tokens)
+        .unwrap_or_else(|error| panic!("{error} at {:?} of the built-in source", error.span().start())))
+}
+
+impl Files for Embedded {
+    fn number(&self) -> u32 {
+        0
+    }
+
+    fn is_library(&self) -> bool {
+        true
+    }
+
+    fn root(&self) -> Result<syn::File> {
+        parsed(self.0[0].1)
+    }
+
+    fn root_stem(&self) -> String {
+        "lib".into()
+    }
+
+    fn module(&self, path: &str) -> Option<Result<syn::File>> {
+        let found = |files: &[(&str, &'static str)], name: &str| {
+            files.iter().find(|(own, _)| *own == name).map(|(_, text)| *text)
+        };
+        let text = match path.rsplit_once('/') {
+            None if path == "operators_root.rs" => {
+                let module =
+                    |(name, _): &(&str, &str)| format!("#[path = \"ops/{name}\"] mod {name}; pub use self::{name}::*;");
+                let modules: String = squall_operators::SOURCES.iter().map(module).collect();
+                return Some(parsed(&format!("use squall::prelude::*; {modules}")));
+            }
+            None => found(self.0, path),
+            Some(("ops", name)) => found(squall_operators::SOURCES, name),
+            Some((_, name)) => found(squall_prelude::COMMON, name),
+        };
+        text.map(parsed)
+    }
+
+    fn option(&self, _: &str) -> Option<bool> {
+        None
+    }
+}
+
+fn with_crate(mut items: Items, files: &Embedded) -> Items {
+    items.add_crate(files).expect("the built-in source has a root");
+    items
+}
+
+// `syn`'s trees cannot cross threads, so each thread that compiles keeps its own.
 thread_local! {
-    static LIBRARY: LazyCell<&'static syn::File> = LazyCell::new(|| {
-        let vectors = VECTORS.replace(r#"include!("vector.rs");"#, VECTOR);
-        let integers = include_str!("../../library/integers.rs").replace(r#"include!("integer_pair.rs");"#, INTEGER_PAIR);
-        parsed(&format!(
-            "{integers} {} {} mod half {{ {} }} mod squall {{ pub use self::prelude::*; mod prelude {{ {} {RANDOM} {vectors} }} }}",
-            include_str!("../../library/floats.rs"),
-            include_str!("../../library/containers.rs"),
-            include_str!("../../library/half.rs"),
-            include_str!("../../library/prelude.rs"),
-        ))
-    });
-    static OPERATORS: LazyCell<Vec<&'static syn::File>> =
-        LazyCell::new(|| squall_operators::SOURCES.iter().map(|(_, text)| parsed(text)).collect());
-    static ROUTINES: LazyCell<&'static syn::File> = LazyCell::new(|| {
-        parsed(concat!(
-            include_str!("../../routines/bits.rs"),
-            include_str!("../../routines/wide_integers.rs"),
-            include_str!("../../routines/soft_f64.rs"),
-            include_str!("../../routines/exact.rs"),
-            include_str!("../../routines/polynomials.rs"),
-            include_str!("../../routines/exponentials.rs"),
-            include_str!("../../routines/trigonometry.rs"),
-        ))
-    });
+    static ITEMS: LazyCell<Items> = LazyCell::new(|| with_crate(Items::default(), &LIBRARY));
+    static ROUTINES_FRONT: LazyCell<Front> = LazyCell::new(|| Front { items: with_crate(items(), &ROUTINES), ..Front::default() });
 }
 
-pub(super) fn syntax() -> &'static syn::File {
-    LIBRARY.with(|library| **library)
-}
-
-/// The items of `squall::ops`.
-pub(super) fn operators() -> impl Iterator<Item = &'static syn::Item> {
-    OPERATORS.with(|files| (*files).clone()).into_iter().flat_map(|file| &file.items)
+pub(super) fn items() -> Items {
+    ITEMS.with(|items| (**items).clone())
 }
 
 /// Lowers the routine `source`, at these types if it is generic, and calls the result `name`.
 pub fn routine(source: &str, types: &[Type], name: &str) -> Option<Function> {
-    let mut front = Front::new(ROUTINES.with(|routines| **routines), 0, true);
-    let Def::Function(id) = front.items.resolve(FILE, &[source.to_owned()])? else { return None };
-    let count = front.items.functions[id].syntax.signature.generics.params.len();
-    let lowered = lower_routine(&mut front, id, types[..count].iter().map(|ty| (*ty).into()).collect(), name);
-    match lowered.map_err(|error| front.report(error)) {
-        Ok(function) => Some(function),
-        Err(_) => panic!("the routine `{source}` is faulty: {:?}", front.diagnostics),
-    }
+    ROUTINES_FRONT.with(|front| {
+        let path = Path { words: vec!["self".into(), source.into()], ..Path::default() };
+        let Def::Function(id) = front.items.resolve(front.items.root, &path, Namespace::Value).ok()?.def else {
+            return None;
+        };
+        let count = front.items[id].syntax.generics.params.len();
+        let generics = types[..count].iter().map(|ty| Scalar::from(*ty).into()).collect();
+        Some(
+            lower_routine(front, id, generics, name)
+                .unwrap_or_else(|error| panic!("the routine `{source}` is faulty: {error:?}")),
+        )
+    })
+}
+
+/// The errors in the library's own functions, which a kernel would otherwise meet only by calling them.
+pub fn faults() -> Vec<String> {
+    crate::limits::with_deep_stack(|| {
+        ROUTINES_FRONT.with(|front| {
+            let functions = (0..)
+                .map(super::names::FunctionId)
+                .zip(&front.items.tables.functions)
+                .filter(|(_, item)| item.has_block);
+            let errors = functions
+                .filter_map(|(id, item)| Some((&item.head.name, front.body(id, crate::Span::default()).err()?)));
+            errors
+                .flat_map(|(name, error)| error.0.into_iter().map(move |error| format!("{name}: {}", error.message)))
+                .collect()
+        })
+    })
 }

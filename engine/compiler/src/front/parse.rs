@@ -1,8 +1,11 @@
 //! Text to syntax tree, and the places of syntax.
 
-use crate::{Code, Diagnostic, Source, Span, limits};
+use crate::{Code, Diagnostic, Span, limits};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::spanned::Spanned;
+
+/// Starts the mark that a macro gives a name. It is a variation selector, which an identifier may hold but none does.
+const MARK: char = '\u{e01ef}';
 
 pub fn parse<T: syn::parse::Parse>(text: &str, file: u32) -> Result<T, Diagnostic> {
     if text.len() > limits::SOURCE_BYTES {
@@ -14,7 +17,7 @@ pub fn parse<T: syn::parse::Parse>(text: &str, file: u32) -> Result<T, Diagnosti
         Diagnostic::new(Code::Syntax, convert(error.span(), file), "unbalanced bracket, or a malformed token")
             .help("check the brackets, quotes and comments from here on")
     })?;
-    check_depth(tokens.clone(), 0, 0, file)?;
+    check_depth(tokens.clone(), file)?;
     syn::parse2(tokens).map_err(|error| {
         let mut span = convert(error.span(), file);
         if span.is_empty() {
@@ -26,7 +29,11 @@ pub fn parse<T: syn::parse::Parse>(text: &str, file: u32) -> Result<T, Diagnosti
 }
 
 /// `syn` and every later stage recurse over the tree, so its depth is bounded before there is one.
-fn check_depth(tokens: TokenStream, nesting: usize, enclosing_run: usize, file: u32) -> Result<(), Diagnostic> {
+pub fn check_depth(tokens: TokenStream, file: u32) -> Result<(), Diagnostic> {
+    check_group(tokens, 0, 0, file)
+}
+
+fn check_group(tokens: TokenStream, nesting: usize, enclosing_run: usize, file: u32) -> Result<(), Diagnostic> {
     let mut run = enclosing_run;
     let mut after_block = false;
     let mut angles = 0_usize;
@@ -66,7 +73,7 @@ fn check_depth(tokens: TokenStream, nesting: usize, enclosing_run: usize, file: 
             if nesting == limits::NESTING {
                 return refuse(format!("brackets nest deeper than the limit of {}", limits::NESTING));
             }
-            check_depth(group.stream(), nesting + 1, run, file)?;
+            check_group(group.stream(), nesting + 1, run, file)?;
         }
     }
     Ok(())
@@ -100,6 +107,11 @@ fn end(expr: &syn::Expr, first: bool) -> proc_macro2::Span {
         (Cast(e), false) => e.ty.span(),
         (Unary(e), true) => e.op.span(),
         (Unary(e), false) => end(&e.expr, first),
+        (Group(e), _) => end(&e.expr, first),
+        (Closure(e), true) => e.inputs_begin.span,
+        (Closure(e), false) => e.inputs_end.span,
+        (Reference(e), true) => e.and_token.span,
+        (Reference(e), false) => end(&e.expr, first),
         (Paren(e), _) => e.paren_token.span.join(),
         (Array(e), _) => e.bracket_token.span.join(),
         (Tuple(e), _) => e.paren_token.span.join(),
@@ -123,33 +135,62 @@ pub fn segments(path: &syn::Path) -> Vec<String> {
     path.segments.iter().map(|segment| name(&segment.ident)).collect()
 }
 
+/// The name of an item, a field or a method.
 pub fn name(ident: &syn::Ident) -> String {
+    let mut text = marked_name(ident);
+    text.truncate(unmarked(&text).len());
+    text
+}
+
+/// The name of a variable or a label, with the marks of the macros that wrote it.
+pub fn marked_name(ident: &syn::Ident) -> String {
     // Not through `unraw`, which prints it twice: this is among the checker's commonest calls.
     let text = ident.to_string();
     text.strip_prefix("r#").map(Into::into).unwrap_or(text)
 }
 
+pub fn unmarked(name: &str) -> &str {
+    name.split(MARK).next().unwrap_or(name)
+}
+
+pub fn mark(definition: u32, expansion: usize) -> String {
+    format!("{MARK}{definition}_{expansion}")
+}
+
+/// The name as it was in the body of the last macro that marked it, and the number of that macro.
+pub fn before_last_mark(name: &str) -> Option<(&str, u32)> {
+    let (before, mark) = name.rsplit_once(MARK)?;
+    Some((before, mark.split('_').next()?.parse().ok()?))
+}
+
+/// The marks of a string literal, for the names in it.
+pub fn marks_of(literal: &syn::LitStr) -> String {
+    literal.suffix().replace(&format!("_{MARK}"), &MARK.to_string())
+}
+
+/// Whether a word means something to the parser, and so cannot take a mark.
+pub fn is_keyword(word: &str) -> bool {
+    matches!(word, "_" | "as" | "async" | "await" | "break" | "const" | "continue" | "crate" | "dyn" | "else" | "enum")
+        || matches!(word, "extern" | "false" | "fn" | "for" | "if" | "impl" | "in" | "let" | "loop" | "macro_rules")
+        || matches!(word, "match" | "mod" | "move" | "mut" | "pub" | "ref" | "return" | "self" | "Self" | "static")
+        || matches!(
+            word,
+            "struct" | "super" | "trait" | "true" | "type" | "union" | "unsafe" | "use" | "where" | "while"
+        )
+}
+
 /// The attribute whose path ends in `wanted`.
 pub fn attribute<'a>(attributes: &'a [syn::Attribute], wanted: &str) -> Option<&'a syn::Attribute> {
-    attributes.iter().find(|attribute| attribute.path().segments.last().is_some_and(|last| last.ident == wanted))
+    attributes.iter().find(|attribute| attribute.path().segments.last().is_some_and(|last| name(&last.ident) == wanted))
 }
 
-#[derive(Default)]
-pub struct CfgFinder(Option<proc_macro2::Span>);
-
-impl syn::visit::Visit<'_> for CfgFinder {
-    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
-        self.0 = self.0.or(attribute.path().is_ident("cfg").then(|| attribute.span()));
+/// The text of an attribute such as `#[path = "…"]`.
+pub fn attribute_text(attributes: &[syn::Attribute], wanted: &str) -> Option<String> {
+    let mut value = &attribute(attributes, wanted)?.meta.require_name_value().ok()?.value;
+    while let syn::Expr::Group(group) = value {
+        value = &group.expr;
     }
-
-    fn visit_item(&mut self, _: &syn::Item) {}
-}
-
-/// The first `#[cfg]` in what is visited, outside inner items. A kernel file does not know rustc's flags.
-pub fn find_cfg(visit: impl FnOnce(&mut CfgFinder)) -> Option<proc_macro2::Span> {
-    let mut finder = CfgFinder::default();
-    visit(&mut finder);
-    finder.0
+    if let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) = value { Some(text.value()) } else { None }
 }
 
 /// The words inside every attribute such as `#[derive(…)]`.
@@ -158,32 +199,6 @@ pub fn attribute_words(attributes: &[syn::Attribute], wanted: &str) -> Vec<Strin
     lists
         .filter_map(|attribute| attribute.meta.require_list().ok())
         .flat_map(|list| list.tokens.clone())
-        .filter_map(|token| if let TokenTree::Ident(word) = token { Some(word.to_string()) } else { None })
+        .filter_map(|token| if let TokenTree::Ident(word) = token { Some(name(&word)) } else { None })
         .collect()
-}
-
-pub fn with_constant(source: &Source, wanted: &str, value: &str) -> Result<Source, Diagnostic> {
-    #[derive(Default)]
-    struct Constants(Vec<(String, Span)>);
-    impl<'s> syn::visit::Visit<'s> for Constants {
-        fn visit_item_const(&mut self, item: &'s syn::ItemConst) {
-            self.0.push((name(&item.ident), convert(item.expr.span(), 0)));
-        }
-    }
-    let mut constants = Constants::default();
-    let refuse = |message: String| Diagnostic::fault(Span::default(), message);
-    syn::visit::visit_file(&mut constants, &parse(&source.text, 0)?);
-    let value = parse::<syn::Expr>(value, 0).map_err(|_| refuse(format!("`{value}` is not a Rust expression")))?;
-    let old = match constants.0.iter().filter(|(name, _)| name == wanted).collect::<Vec<_>>()[..] {
-        [(_, only)] => only.range(),
-        [] => {
-            return Err(refuse(format!("there is no `const {wanted}`"))
-                .suggest(wanted, constants.0.iter().map(|constant| &constant.0)));
-        }
-        _ => return Err(refuse(format!("there are several of `const {wanted}`"))),
-    };
-    let mut text = source.text.to_string();
-    let lines = "\n".repeat(source.text[old.clone()].matches('\n').count());
-    text.replace_range(old, &format!("{}{lines}", quote::ToTokens::to_token_stream(&value)));
-    Ok(Source::new(&source.name, &text))
 }

@@ -1,18 +1,24 @@
 //! The types of the kernel language.
 
-use crate::ir::Type;
+use super::names::{AdtId, AliasId, ConstId, FunctionId};
+use super::scalars::Scalar;
 use std::rc::Rc;
 
 /// A type constructor applied to arguments. One shape for all keeps unification and substitution short.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Ty {
     pub kind: Kind,
-    pub args: Rc<[Ty]>,
+    pub args: List,
 }
+
+/// Most types have no arguments, and those need no allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct List(Option<Rc<[Ty]>>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    Scalar(Type),
+    Scalar(Scalar),
+    Str,
     Tuple,
     /// Of an element and a length.
     Array,
@@ -20,20 +26,53 @@ pub enum Kind {
     Ref {
         mutable: bool,
     },
-    Struct(usize),
-    Enum(usize),
-    Option,
+    Adt(AdtId),
     Vec,
-    Range {
-        inclusive: bool,
-    },
-    /// Any iterator, of its item.
-    Iter,
+    /// A function as a value, with its generic arguments.
+    Function(FunctionId),
+    /// A tuple struct or a tuple variant as a value.
+    Constructor(AdtId, usize),
+    /// Of the tuple of its parameters, its result, and then the generic arguments of the body that holds it.
+    Closure(BodyId, usize),
+    /// `fn(…) -> …`, of the tuple of its parameters and its result.
+    Pointer,
+    /// An associated type, with the arguments of its trait.
+    Projection(AliasId),
+    /// One of the `impl Trait`s that a function returns, with the function's generic arguments.
+    Opaque(FunctionId, usize),
     /// The bits of a const generic argument or an array's length.
     Const(u64),
     Param(usize),
     Var(usize),
     Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BodyId {
+    Function(FunctionId),
+    Const(ConstId),
+}
+
+impl std::ops::Deref for List {
+    type Target = [Ty];
+
+    fn deref(&self) -> &[Ty] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl FromIterator<Ty> for List {
+    fn from_iter<I: IntoIterator<Item = Ty>>(types: I) -> Self {
+        let types = types.into_iter();
+        Self((types.size_hint().1 != Some(0)).then(|| types.collect::<Rc<[_]>>()).filter(|types| !types.is_empty()))
+    }
+}
+
+impl List {
+    /// The first so many generic parameters, each standing for itself.
+    pub fn identity(count: usize) -> Self {
+        (0..count).map(|position| Kind::Param(position).into()).collect()
+    }
 }
 
 impl Ty {
@@ -53,12 +92,29 @@ impl Ty {
         Self::new(kind, [self])
     }
 
+    pub fn borrowed(self, mutable: bool) -> Self {
+        self.wrapped(Kind::Ref { mutable })
+    }
+
+    pub fn is_reference(&self) -> bool {
+        matches!(self.kind, Kind::Ref { .. })
+    }
+
+    pub fn is_unsized(&self) -> bool {
+        matches!(self.kind, Kind::Slice | Kind::Str)
+    }
+
     /// The element, pointee or payload.
     pub fn inner(&self) -> &Ty {
         &self.args[0]
     }
 
-    pub fn scalar(&self) -> Option<Type> {
+    /// Of an array, a slice or text.
+    pub fn element(&self) -> Ty {
+        if self.kind == Kind::Str { Scalar::U8.into() } else { self.inner().clone() }
+    }
+
+    pub fn scalar(&self) -> Option<Scalar> {
         if let Kind::Scalar(ty) = self.kind { Some(ty) } else { None }
     }
 
@@ -78,91 +134,24 @@ impl Ty {
         1 + self.args.iter().map(Ty::nodes).sum::<usize>()
     }
 
+    /// With each part replaced that `replace` has a replacement for.
+    pub fn map(&self, replace: &impl Fn(&Ty) -> Option<Ty>) -> Ty {
+        replace(self).unwrap_or_else(|| Ty::new(self.kind, self.args.iter().map(|arg| arg.map(replace))))
+    }
+
     pub fn substitute(&self, generics: &[Ty]) -> Ty {
-        match self.kind {
-            Kind::Param(position) => generics[position].clone(),
-            _ if self.args.is_empty() => self.clone(),
-            kind => Ty::new(kind, self.args.iter().map(|arg| arg.substitute(generics))),
-        }
+        self.map(&|ty| if let Kind::Param(position) = ty.kind { Some(generics[position].clone()) } else { None })
     }
 }
 
 impl From<Kind> for Ty {
     fn from(kind: Kind) -> Self {
-        Self { kind, args: Rc::default() }
+        Self { kind, args: List::default() }
     }
 }
 
-impl From<Type> for Ty {
-    fn from(ty: Type) -> Self {
+impl From<Scalar> for Ty {
+    fn from(ty: Scalar) -> Self {
         Kind::Scalar(ty).into()
     }
-}
-
-/// A set of types that a generic parameter, a literal or an operand may have: a bit for each scalar, one for
-/// other `Copy` types, and one for the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bound(u16);
-
-impl Bound {
-    pub const BOOL: Bound = Bound::only(Type::Bool);
-    pub const SIGNED: Bound = Bound::only(Type::I8).or(Bound::only(Type::I16)).or(Bound::WIDE_SIGNED);
-    const WIDE_SIGNED: Bound = Bound::only(Type::I32).or(Bound::only(Type::I64));
-    pub const FLOAT: Bound = Bound::only(Type::F32).or(Bound::only(Type::F64));
-    pub const SCALAR: Bound = Bound((1 << Type::ALL.len()) - 1);
-    pub const NUMBER: Bound = Bound(Bound::SCALAR.0 & !Bound::BOOL.0);
-    pub const INTEGER: Bound = Bound(Bound::NUMBER.0 & !Bound::FLOAT.0);
-    pub const AGGREGATE: Bound = Bound(1 << 14);
-    pub const NOT_COPY: Bound = Bound(1 << 15);
-    pub const COPY: Bound = Bound::SCALAR.or(Bound::AGGREGATE);
-    pub const ANY: Bound = Bound::COPY.or(Bound::NOT_COPY);
-    const WHOLE_WORDS: Bound =
-        Bound::WIDE_SIGNED.or(Bound::only(Type::U32)).or(Bound::only(Type::U64)).or(Bound::only(Type::Usize));
-
-    /// The first three are the prelude's traits; the others serve the built-in library.
-    pub const NAMED: [(&str, Bound, &str); 9] = [
-        ("Number", Bound::NUMBER, "a number"),
-        ("Integer", Bound::INTEGER, "an integer"),
-        ("Float", Bound::FLOAT, "a float"),
-        ("Signed", Bound::SIGNED, "a signed integer"),
-        ("Unsigned", Bound(Bound::INTEGER.0 & !Bound::SIGNED.0), "an unsigned integer"),
-        ("Negatable", Bound::SIGNED.or(Bound::FLOAT), "a signed integer or a float"),
-        ("Bits", Bound::INTEGER.or(Bound::BOOL), "an integer or a `bool`"),
-        ("AtomicInteger", Bound::WHOLE_WORDS, "an integer of 32 or 64 bits"),
-        ("AtomicNumber", Bound::WHOLE_WORDS.or(Bound::FLOAT), "a number of 32 or 64 bits"),
-    ];
-
-    pub const fn only(ty: Type) -> Bound {
-        Bound(1 << ty as u16)
-    }
-
-    pub const fn or(self, other: Bound) -> Bound {
-        Bound(self.0 | other.0)
-    }
-
-    pub fn and(self, other: Bound) -> Bound {
-        Bound(self.0 & other.0)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn within(self, other: Bound) -> bool {
-        self.and(other) == self
-    }
-
-    pub fn describe(self) -> &'static str {
-        let named = Self::NAMED.iter().find(|(_, bound, _)| *bound == self);
-        named.map_or(if self == Bound::SCALAR { "a number or a `bool`" } else { "a `Copy` type" }, |row| row.2)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct GenericParam {
-    pub name: String,
-    pub bound: Bound,
-    /// The type of a const parameter.
-    pub constant: Option<Type>,
-    pub default: Option<Ty>,
 }

@@ -20,12 +20,23 @@ enum Key {
     },
     /// A check of this condition has passed.
     Checked(Value),
+    /// This is the condition of a branch around here. The value is what it must then be.
+    Assumed(Value),
+}
+
+/// A result of a branch that stays one.
+#[derive(Clone, Copy)]
+struct Choice {
+    condition: Value,
+    yes: Value,
+    no: Value,
 }
 
 #[derive(Default)]
 struct Simplifier {
     written: FxHashSet<Memory>,
     definitions: FxHashMap<Value, (Calc, Values)>,
+    choices: FxHashMap<Value, Choice>,
     /// What has been computed on the way here, and the order in which to forget it.
     available: FxHashMap<Key, Value>,
     trail: Vec<Key>,
@@ -35,6 +46,7 @@ impl Simplifier {
     fn visit(&mut self, b: &mut Builder, insts: Vec<Inst>) {
         for mut inst in insts {
             b.enter(&mut inst);
+            inst.args.iter_mut().for_each(|arg| *arg = self.chosen_here(b, *arg));
             match inst.op {
                 Op::Calc(calc) => {
                     let value = self.calc(b, calc, &inst.args, b.ty(inst.results[0]));
@@ -71,6 +83,15 @@ impl Simplifier {
         }
     }
 
+    /// A select is one of its sides, inside a branch on its condition.
+    fn chosen_here(&self, b: &Builder, value: Value) -> Value {
+        let Some((Select, args)) = self.definitions.get(&value) else { return value };
+        match self.available.get(&Key::Assumed(args[0])) {
+            Some(truth) => self.chosen_here(b, if b.constant(*truth) == Some(1) { args[1] } else { args[2] }),
+            None => value,
+        }
+    }
+
     /// Returns the value already known for `key`, or makes `value` known.
     fn remember(&mut self, key: Key, value: Value) -> Option<Value> {
         let known = self.available.get(&key).copied();
@@ -90,8 +111,14 @@ impl Simplifier {
     }
 
     fn regions(&mut self, b: &mut Builder, inst: &mut Inst) {
+        let condition = (inst.op == Op::If).then(|| inst.args[0]);
+        let mut holds = true;
         b.rebuild_regions(inst, |b, insts| {
             let mark = self.trail.len();
+            if let Some(condition) = condition {
+                let truth = b.bits(Type::Bool, std::mem::take(&mut holds).into());
+                self.remember(Key::Assumed(condition), truth);
+            }
             self.visit(b, insts);
             self.trail.drain(mark..).for_each(|key| _ = self.available.remove(&key));
         });
@@ -128,6 +155,8 @@ impl Simplifier {
                 let value = self.calc(b, Select, &[condition, yes, no], b.ty(yes));
                 b.replace(inst.results.remove(position), value);
                 inst.regions.iter_mut().for_each(|region| _ = region.yields.remove(position));
+            } else {
+                self.choices.insert(inst.results[position], Choice { condition, yes, no });
             }
         }
         if !flattens {
@@ -238,6 +267,23 @@ impl Simplifier {
     fn select(&mut self, b: &mut Builder, [condition, yes, no]: [Value; 3], ty: Type) -> Option<Value> {
         if let Some((Not, operand)) = self.definitions.get(&condition).cloned() {
             return Some(self.calc(b, Select, &[operand[0], no, yes], ty));
+        }
+        if let Some(truth) = self.available.get(&Key::Assumed(condition)) {
+            return b.fold(Select, &[*truth, yes, no], ty);
+        }
+        // Each method of an `Option` chooses again by the same condition.
+        let by_same =
+            |value: Value| self.definitions.get(&value).filter(|(calc, args)| *calc == Select && args[0] == condition);
+        let inner = [by_same(yes).map_or(yes, |(_, args)| args[1]), by_same(no).map_or(no, |(_, args)| args[2])];
+        if inner != [yes, no] {
+            return Some(self.calc(b, Select, &[condition, inner[0], inner[1]], ty));
+        }
+        let choice = |value: Value| self.choices.get(&value).filter(|choice| choice.condition == condition);
+        if choice(yes).is_some_and(|choice| choice.no == no) {
+            return Some(yes);
+        }
+        if choice(no).is_some_and(|choice| choice.yes == yes) {
+            return Some(no);
         }
         let (calc, negate, other) = match (b.constant(yes), b.constant(no)) {
             _ if yes == no => return Some(yes),

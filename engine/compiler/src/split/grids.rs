@@ -87,14 +87,40 @@ fn absorb_inner(b: &mut Builder, outer: &mut Inst) -> bool {
         return false;
     }
 
+    // That the inner extent has 32 bits is checked too, which one of zero passes.
+    let is_about_extent = |condition: Value| {
+        let bound = |inst: &Inst| {
+            inst.op == Op::Calc(Calc::Le)
+                && needed.contains(&inst.args[0])
+                && b.constant(inst.args[1]) == Some(u32::MAX.into())
+        };
+        before.iter().any(|inst| inst.results[..] == [condition] && bound(inst))
+    };
+    let can_fail =
+        before.iter().any(|inst| inst.any(&|inst| matches!(inst.op, Op::Check(_)) && !is_about_extent(inst.args[0])));
+
     let body = &mut outer.regions[0];
     let mut inner = body.insts.pop().expect("found above");
     let inner_body = inner.regions.remove(0);
     for (position, inst) in std::mem::take(&mut body.insts).into_iter().enumerate() {
         if moved.contains(&position) { b.push(inst) } else { body.insts.push(inst) }
     }
+    if can_fail && b.constant(inner.args[0]).is_none_or(|extent| extent == 0) {
+        run_alone_if_empty(b, outer, inner.args[0]);
+    }
+    let body = &mut outer.regions[0];
     body.insts.extend(inner_body.insts);
     body.params.extend(inner_body.params);
     outer.args.extend(inner.args);
     true
+}
+
+/// A grid with an empty axis has no iterations, and so would skip the checks that stand before the inner loop.
+fn run_alone_if_empty(b: &mut Builder, outer: &Inst, inner_extent: Value) {
+    let is_empty = b.calc_int(Calc::Eq, inner_extent, 0);
+    b.when(is_empty, |b| {
+        let indices: Vec<_> = outer.args.iter().map(|_| b.new_value(Type::U32)).collect();
+        let body = b.region(&indices, |b| _ = b.splice(None, &outer.regions[0], &indices));
+        b.push(Inst { regions: vec![body], ..outer.clone() });
+    });
 }

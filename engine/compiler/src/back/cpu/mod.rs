@@ -31,7 +31,8 @@ const ATOMICS: Pass = Pass::new("cpu_atomics", |function| {
     atomics::on_bits(function, |calc, ty| !ty.is_float() && !matches!(calc, Min | Max));
 });
 const TOTAL_DIVISION: Pass = Pass::new("total_division", make_division_total);
-const IMPROVE: Pass = Pass::pipeline("improve_for_cpu", &[TOTAL_DIVISION, PROMOTE, SIMPLIFY, HOIST]);
+/// The guards of divisions come after `SIMPLIFY`, which would drop one that only a branch's inactive lanes need.
+const IMPROVE: Pass = Pass::pipeline("improve_for_cpu", &[PROMOTE, SIMPLIFY, TOTAL_DIVISION, HOIST]);
 const WALKING_LOADS: Pass = Pass::new("walking_loads", walking_loads::split);
 const PLAIN_LOOPS: Pass = Pass::new("plain_loops", plain_loops);
 

@@ -1,18 +1,36 @@
 //! Whether patterns cover every value.
 //!
-//! A pattern is a union of boxes: each box confines some scalars of the value to ranges. The search splits the space
-//! along one scalar at a time, until every piece lies inside a box or outside them all.
+//! A pattern is a union of boxes: each box confines some scalars of the value to ranges. The number of an enum's variant
+//! and the length of a slice count as scalars. The search splits the space along one scalar at a time, until every piece
+//! lies inside a box or outside them all.
 
 use super::*;
 
-/// Positions that lead from the value to a scalar, through references.
-type Path = Vec<usize>;
-type Constraints = Vec<(Path, Ty, i128, i128)>;
-
 /// Splitting is exponential at worst; real matches need a few hundred steps.
 const STEPS: usize = 200_000;
+/// Dropping boxes can only ask for a `_` arm that Rust would not.
+const MOST_BOXES: usize = 4096;
 
-pub(super) struct Coverage(Vec<Constraints>);
+/// A step from a value towards one of its scalars, through references.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Part(usize),
+    FromEnd(usize),
+    /// The variant or the length.
+    Shape,
+}
+
+#[derive(Clone)]
+struct Constraint {
+    path: Vec<Step>,
+    ty: Ty,
+    from: i128,
+    to: i128,
+}
+
+type Boxes = Vec<Vec<Constraint>>;
+
+pub(super) struct Coverage(Boxes);
 
 impl Coverage {
     pub fn of(pattern: &Pattern) -> Coverage {
@@ -20,26 +38,55 @@ impl Coverage {
     }
 }
 
-fn boxes(pattern: &Pattern, path: &[usize]) -> Vec<Constraints> {
-    match &pattern.kind {
-        PatternKind::Wild | PatternKind::Bind { rest: None, .. } => vec![Vec::new()],
-        PatternKind::Bind { rest: Some(inner), .. } | PatternKind::Deref(inner) => boxes(inner, path),
-        PatternKind::Integers(from, to) => vec![vec![(path.to_vec(), pattern.ty.clone(), *from, *to)]],
-        PatternKind::Floats { .. } => Vec::new(),
-        PatternKind::Or(cases) => cases.iter().flat_map(|case| boxes(case, path)).collect(),
-        PatternKind::Parts(parts) => parts.iter().fold(vec![Vec::new()], |product, (position, part)| {
-            let of_part = boxes(part, &[path, &[*position]].concat());
-            let pairs = product.iter().flat_map(|left| of_part.iter().map(move |right| [&left[..], right].concat()));
-            // Dropping boxes can only ask for a `_` arm that Rust would not.
-            pairs.take(4096).collect()
-        }),
+fn boxes(pattern: &Pattern, path: &[Step]) -> Boxes {
+    let constraint = |steps: &[Step], from: usize, to: i128| Constraint {
+        path: [path, steps].concat(),
+        ty: pattern.ty.clone(),
+        from: from as i128,
+        to,
+    };
+    fn by_position(parts: &[(usize, Pattern)]) -> Vec<(Step, &Pattern)> {
+        parts.iter().map(|(position, part)| (Step::Part(*position), part)).collect()
     }
+    let (own, parts) = match &pattern.kind {
+        PatternKind::Wild | PatternKind::Bind { rest: None, .. } => (None, Vec::new()),
+        PatternKind::Bind { rest: Some(inner), .. } | PatternKind::Deref(inner) => return boxes(inner, path),
+        PatternKind::Integers(from, to) => (Some(Constraint { from: *from, ..constraint(&[], 0, *to) }), Vec::new()),
+        PatternKind::Compared(_) => return Vec::new(),
+        PatternKind::Or(cases) => return cases.iter().flat_map(|case| boxes(case, path)).collect(),
+        PatternKind::Parts(parts) => (None, by_position(parts)),
+        PatternKind::Variant(variant, parts) => {
+            (Some(constraint(&[Step::Shape], *variant, *variant as i128)), by_position(parts))
+        }
+        PatternKind::Elements { front, middle, back } => {
+            let least = front.len() + back.len();
+            let length = constraint(&[Step::Shape], least, if middle.is_some() { i128::MAX } else { least as i128 });
+            // An array's last elements have fixed places.
+            let skipped = middle.as_ref().and_then(|middle| middle.ty.length());
+            let step = |position: usize| {
+                skipped.map_or(Step::FromEnd(back.len() - position), |skipped| {
+                    Step::Part(front.len() + skipped as usize + position)
+                })
+            };
+            let front = front.iter().enumerate().map(|(position, part)| (Step::Part(position), part));
+            (
+                Some(length),
+                front.chain(back.iter().enumerate().map(|(position, part)| (step(position), part))).collect(),
+            )
+        }
+    };
+    parts.into_iter().fold(vec![Vec::from_iter(own)], |product, (step, part)| {
+        let of_part = boxes(part, &[path, &[step]].concat());
+        let pairs = product.iter().flat_map(|left| of_part.iter().map(move |right| [&left[..], right].concat()));
+        pairs.take(MOST_BOXES).collect()
+    })
 }
 
-impl Checker<'_, '_> {
+impl Checker<'_> {
     pub(super) fn require_coverage(&mut self, ty: &Ty, patterns: Vec<Coverage>, span: Span) -> Result<()> {
-        let boxes: Vec<_> = patterns.into_iter().flat_map(|coverage| coverage.0).collect();
-        if self.covers(boxes, &mut { STEPS })? {
+        let is_empty =
+            matches!(self.inference.shallow(ty).kind, Kind::Adt(id) if self.front.items[id].variants.is_empty());
+        if is_empty || self.covers(patterns.into_iter().flat_map(|coverage| coverage.0).collect(), &mut { STEPS }) {
             return Ok(());
         }
         let message = format!("not every value of `{}` is matched", self.show(ty));
@@ -48,34 +95,33 @@ impl Checker<'_, '_> {
             .into())
     }
 
-    fn covers(&mut self, boxes: Vec<Constraints>, steps: &mut usize) -> Result<bool> {
+    fn covers(&self, boxes: Boxes, steps: &mut usize) -> bool {
         if boxes.iter().any(Vec::is_empty) {
-            return Ok(true);
+            return true;
         }
         *steps = steps.saturating_sub(boxes.len());
-        let Some((path, ty, ..)) = boxes.first().map(|first| &first[0]).filter(|_| *steps > 0) else {
-            return Ok(false);
+        let Some(Constraint { path, ty, .. }) = boxes.first().map(|first| &first[0]).filter(|_| *steps > 0) else {
+            return false;
         };
-        let ty = self.inference.shallow(ty);
-        let samples: BTreeSet<i128> = match (ty.kind, ty.scalar()) {
-            (Kind::Enum(id), _) => self.front.enumeration(id, Span::default())?.discriminants.iter().copied().collect(),
-            (_, Some(scalar)) => {
-                // Rust does not take `usize` to end anywhere.
-                let (least, greatest) = if scalar == Type::Usize { (0, i128::MAX) } else { scalar.bounds() };
-                let ranges = boxes.iter().flatten().filter(|range| range.0 == *path);
-                let after_each = ranges.map(|range| range.3.saturating_add(1));
-                after_each.chain([least]).filter(|value| (least..=greatest).contains(value)).collect()
-            }
-            _ => return Ok(false),
+        let ty = self.inference.resolve(ty);
+        let (least, greatest) = match ty.kind {
+            Kind::Adt(id) => (0, self.front.items[id].variants.len() as i128 - 1),
+            Kind::Array if let Some(length) = ty.length() => (length.into(), length.into()),
+            // Rust does not take these to end anywhere.
+            Kind::Slice | Kind::Scalar(Scalar::Usize) => (0, i128::MAX),
+            Kind::Scalar(Scalar::Isize) => (i128::MIN, i128::MAX),
+            Kind::Scalar(scalar) => scalar.bounds(),
+            _ => return false,
         };
-        for sample in samples {
-            let admits =
-                |own: &&Constraints| own.iter().all(|(at, _, from, to)| at != path || (from..=to).contains(&&sample));
-            let remainder = |own: &Constraints| own.iter().filter(|range| range.0 != *path).cloned().collect();
-            if !self.covers(boxes.iter().filter(admits).map(remainder).collect(), steps)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let after_each = boxes.iter().flatten().filter(|own| own.path == *path).map(|own| own.to.saturating_add(1));
+        let samples: BTreeSet<_> =
+            after_each.chain([least]).filter(|value| (least..=greatest).contains(value)).collect();
+        samples.into_iter().all(|sample| {
+            let admits = |all: &&Vec<Constraint>| {
+                all.iter().all(|own| own.path != *path || (own.from..=own.to).contains(&sample))
+            };
+            let remainder = |all: &Vec<Constraint>| all.iter().filter(|own| own.path != *path).cloned().collect();
+            self.covers(boxes.iter().filter(admits).map(remainder).collect(), steps)
+        })
     }
 }

@@ -1,119 +1,90 @@
 //! The standard macros that a kernel may use.
 
-use super::expr::Checked;
 use super::*;
-use crate::front::unsupported;
 use crate::site::Format;
-use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
 
-impl Checker<'_, '_> {
-    pub(super) fn macro_call(&mut self, syntax: &syn::Macro, span: Span) -> Checked {
-        let name = parse::segments(&syntax.path).pop().unwrap_or_default();
+struct FormatArgument {
+    /// Empty unless it is written `name = value`.
+    name: String,
+    local: LocalId,
+    is_used: bool,
+}
+
+impl Checker<'_> {
+    pub(super) fn macro_call(&mut self, name: &str, syntax: &syn::ExprCall, span: Span) -> Checked {
+        let args: Vec<_> = syntax.args.iter().collect();
         let mut statements = Vec::new();
-        let (last, ty) = match name.as_str() {
-            "builtin" if self.in_library() => {
-                return Ok((ExprKind::Builtin(syntax.tokens.to_string()), self.result.clone()));
-            }
-            _ if !self.in_library() && self.front.items.macros.contains(&name) => {
-                return Err(unsupported(span, "a macro of your own", "write a function"));
-            }
-            "vec" => return self.new_vec(syntax, span),
-            "matches" => return self.matches(syntax, span),
+        let (last, ty) = match name {
+            "builtin" => return self.builtin(&args),
+            "vec" => return self.new_vec(args[0], span),
             "println" | "eprintln" | "print" | "eprint" => {
-                let mut pieces = self.message(&self.macro_arguments(syntax)?, &mut statements)?;
+                let mut pieces = self.message(&args, &mut statements)?;
                 pieces.extend(name.ends_with("ln").then(|| Piece::Text("\n".into())));
                 (ExprKind::Print(pieces), Ty::unit())
             }
-            "panic" | "unreachable" | "todo" | "unimplemented" => {
-                let mut pieces = self.message(&self.macro_arguments(syntax)?, &mut statements)?;
-                pieces.extend(pieces.is_empty().then(|| Piece::Text(format!("reached `{name}!`"))));
-                self.flow = Flow::UNREACHABLE;
-                (ExprKind::Assert(None, pieces), Kind::Never.into())
-            }
-            "assert" | "assert_eq" | "assert_ne" => (self.assertion(&name, syntax, &mut statements, span)?, Ty::unit()),
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+            "assert" | "assert_eq" | "assert_ne" => (self.assertion(name, &args, &mut statements, span)?, Ty::unit()),
+            _ if let Some(name) = name.strip_prefix("debug_") => {
                 // Checked, but as in a release build, never run.
-                self.assertion(&name["debug_".len()..], syntax, &mut statements, span)?;
+                self.assertion(name, &args, &mut statements, span)?;
                 return Ok((Expr::unit(span).kind, Ty::unit()));
             }
             _ => {
-                let help =
-                    "the macros are `assert!`, `assert_eq!`, `panic!`, `println!`, `matches!` and, in a graph, `vec!`";
-                return Err(unsupported(span, &format!("`{name}!`"), help));
+                let mut pieces = self.message(&args, &mut statements)?;
+                pieces.extend(pieces.is_empty().then(|| Piece::Text(format!("reached `{name}!`"))));
+                self.flow = Flow::UNREACHABLE;
+                (ExprKind::Assert(None, pieces), Kind::Never.into())
             }
         };
         Ok((ExprKind::Block(statements, Some(Expr::new(last, ty.clone(), span).into())), ty))
     }
 
-    fn parse_macro<T>(&self, syntax: &syn::Macro, parser: impl FnOnce(ParseStream) -> syn::Result<T>) -> Result<T> {
-        syntax.parse_body_with(parser).map_err(|error| {
-            Diagnostic::new(Code::Syntax, self.span(&error.span()), error.to_string())
-                .help("check the macro's arguments")
-                .into()
-        })
+    /// It gives whatever the function around it returns.
+    fn builtin(&mut self, args: &[&syn::Expr]) -> Checked {
+        let name = if let syn::Expr::Path(name) = bare(args[0]) {
+            parse::segments(&name.path).concat()
+        } else {
+            String::new()
+        };
+        let builtin = Builtin::from_name(&name).unwrap_or_else(|| panic!("there is no builtin `{name}`"));
+        let operands = args[1..].iter().map(|arg| self.expr(arg, None)).collect::<Result<_>>()?;
+        Ok((ExprKind::Builtin(builtin, operands), self.routine.result.clone()))
     }
 
-    fn macro_arguments(&self, syntax: &syn::Macro) -> Result<Vec<syn::Expr>> {
-        Ok(self.parse_macro(syntax, Punctuated::<_, syn::Token![,]>::parse_terminated)?.into_iter().collect())
-    }
-
-    fn new_vec(&mut self, syntax: &syn::Macro, span: Span) -> Checked {
-        if self.role != Role::Graph {
-            return Err(no_vec(span));
-        }
-        let parser = |input: ParseStream| Ok((input.parse()?, input.parse::<syn::Token![;]>()?, input.parse()?));
-        let (value, _, length): (syn::Expr, _, syn::Expr) =
-            self.parse_macro(syntax, parser).map_err(|_| no_vec(span))?;
-        let value = self.expr(&value, None)?;
-        let length = self.coerced(&length, &Type::Usize.into())?;
+    fn new_vec(&mut self, items: &syn::Expr, span: Span) -> Checked {
+        let (syn::Expr::Repeat(items), Role::Graph) = (items, self.routine.role) else {
+            let help =
+                "use an array such as `[0.0; 64]`, or have a `#[graph]` make `vec![value; length]` and pass it in";
+            return Err(unsupported(span, "a `Vec` here", help));
+        };
+        let value = self.expr(&items.expr, None)?;
+        let length = self.coerced(&items.len, &Scalar::Usize.into())?;
+        // Its elements are copies, so `clone` must be no more than that.
+        self.require(span, self.bound(Known::Copy, [value.ty.clone()]))?;
         let ty = value.ty.clone().wrapped(Kind::Vec);
         Ok((ExprKind::NewVec(value.into(), length.into()), ty))
-    }
-
-    fn matches(&mut self, syntax: &syn::Macro, span: Span) -> Checked {
-        let (value, pattern, guard) = self.parse_macro(syntax, |input| {
-            let (value, _): (syn::Expr, syn::Token![,]) = (input.parse()?, input.parse()?);
-            let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
-            let guard = input.parse::<Option<syn::Token![if]>>()?.map(|_| input.parse::<syn::Expr>()).transpose()?;
-            input.parse::<Option<syn::Token![,]>>()?;
-            Ok((value, pattern, guard))
-        })?;
-        let value = self.expr(&value, None)?;
-        let answer = |flag| Expr::new(ExprKind::Literal(Literal::Integer(flag)), Type::Bool, span);
-        let yes = self.scoped(|checker| {
-            let pattern = checker.pattern(&pattern, &value.ty, Some(&value))?;
-            Ok::<_, Error>(Arm {
-                pattern,
-                guard: guard.map(|guard| checker.condition(&guard)).transpose()?,
-                body: answer(1),
-            })
-        })?;
-        let no = Arm { pattern: Pattern::new(PatternKind::Wild, value.ty.clone()), guard: None, body: answer(0) };
-        Ok((ExprKind::Match(value.into(), vec![yes, no]), Type::Bool.into()))
     }
 
     fn assertion(
         &mut self,
         name: &str,
-        syntax: &syn::Macro,
+        args: &[&syn::Expr],
         statements: &mut Vec<Expr>,
         span: Span,
     ) -> Result<ExprKind> {
-        let args = self.macro_arguments(syntax)?;
-        let (condition, mut pieces, message) = match (name, &args[..]) {
+        let (condition, mut pieces, message) = match (name, args) {
             ("assert", [condition, message @ ..]) => {
                 let text = (!self.in_library()).then(|| syn::spanned::Spanned::span(condition).source_text()).flatten();
                 let text =
                     text.filter(|_| message.is_empty()).map(|text| Piece::Text(format!("assertion failed: {text}")));
-                (self.coerced(condition, &Type::Bool.into())?, text.into_iter().collect(), message)
+                (self.coerced(condition, &Scalar::Bool.into())?, text.into_iter().collect(), message)
             }
             ("assert_eq" | "assert_ne", [left, right, message @ ..]) => {
                 let left = self.captured(left, statements)?;
                 let right = self.captured(right, statements)?;
                 let (comparison, sign) =
                     if name == "assert_eq" { (Comparison::Eq, "==") } else { (Comparison::Ne, "!=") };
-                let kind = self.comparison(comparison, self.local(left, span), self.local(right, span))?;
+                let [first, second] = [left, right].map(|local| self.local(local, span));
+                let kind = self.comparison(comparison, first, second, span)?;
                 let pieces = vec![
                     Piece::Text(format!("assertion `left {sign} right` failed, with left = ")),
                     Piece::Value(left, Format::DEBUG),
@@ -121,7 +92,7 @@ impl Checker<'_, '_> {
                     Piece::Value(right, Format::DEBUG),
                     Piece::Text(if message.is_empty() { "" } else { ": " }.into()),
                 ];
-                (Expr::new(kind, Type::Bool, span), pieces, message)
+                (Expr::new(kind, Scalar::Bool, span), pieces, message)
             }
             _ => {
                 return Err(Diagnostic::new(Code::Arguments, span, "too few arguments")
@@ -142,31 +113,35 @@ impl Checker<'_, '_> {
     }
 
     fn captured(&mut self, syntax: &syn::Expr, statements: &mut Vec<Expr>) -> Result<LocalId> {
-        let value = self.expr(syntax, None)?;
+        let mut value = self.expr(syntax, None)?;
+        if self.settled(&value.ty)?.is_unsized() {
+            value = self.borrow(value, false)?;
+        }
         let (local, statement) = self.temporary(value);
         statements.push(statement);
         Ok(local)
     }
 
     /// A format string and its arguments.
-    fn message(&mut self, args: &[syn::Expr], statements: &mut Vec<Expr>) -> Result<Vec<Piece>> {
+    fn message(&mut self, args: &[&syn::Expr], statements: &mut Vec<Expr>) -> Result<Vec<Piece>> {
         let Some((template, args)) = args.split_first() else { return Ok(Vec::new()) };
         let span = self.expr_span(template);
         let bad = |message: String| {
             let help = "write a literal with `{}`, `{name}`, `{:?}` or `{:8.3}`, and one argument for each `{}`";
             Error::from(Diagnostic::new(Code::Arguments, span, message).help(help))
         };
-        let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(literal), .. }) = template else {
+        let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(literal), .. }) = bare(template) else {
             return Err(bad("the format must be a string literal".into()));
         };
         let mut values = Vec::new();
         for arg in args {
-            values.push(match arg {
+            let (name, value) = match arg {
                 syn::Expr::Assign(named) if let syn::Expr::Path(name) = &*named.left => {
-                    (parse::segments(&name.path).concat(), self.captured(&named.right, statements)?, false)
+                    (parse::segments(&name.path).concat(), &*named.right)
                 }
-                _ => (String::new(), self.captured(arg, statements)?, false),
-            });
+                _ => (String::new(), *arg),
+            };
+            values.push(FormatArgument { name, local: self.captured(value, statements)?, is_used: false });
         }
         let template = literal.value();
         let mut pieces = Vec::new();
@@ -184,15 +159,18 @@ impl Checker<'_, '_> {
             let (name, spec) = hole.split_once(':').unwrap_or((hole, ""));
             let format = Format::parse(spec).ok_or_else(|| bad(format!("a kernel cannot format with `{{{hole}}}`")))?;
             let position = if name.is_empty() { next.next() } else { name.parse().ok() };
-            let local = match position.or_else(|| values.iter().position(|value| value.0 == name)) {
+            let local = match position.or_else(|| values.iter().position(|value| value.name == name)) {
                 Some(position) => {
                     let value = values.get_mut(position).ok_or_else(|| bad("this format lacks an argument".into()))?;
-                    value.2 = true;
-                    value.1
+                    value.is_used = true;
+                    value.local
                 }
                 None => {
-                    let mut ident = syn::parse::Parser::parse_str(<syn::Ident as syn::ext::IdentExt>::parse_any, name)
-                        .map_err(|_| bad(format!("`{name}` is not a name")))?;
+                    let marked =
+                        name.to_owned() + &if name == "self" { String::new() } else { parse::marks_of(literal) };
+                    let mut ident =
+                        syn::parse::Parser::parse_str(<syn::Ident as syn::ext::IdentExt>::parse_any, &marked)
+                            .map_err(|_| bad(format!("`{name}` is not a name")))?;
                     ident.set_span(literal.span());
                     let path = syn::ExprPath { attrs: Vec::new(), qself: None, path: ident.into() };
                     self.captured(&syn::Expr::Path(path), statements)?
@@ -202,14 +180,9 @@ impl Checker<'_, '_> {
             rest = after;
         }
         pieces.push(Piece::Text(rest.into()));
-        if values.iter().any(|value| !value.2) {
+        if values.iter().any(|value| !value.is_used) {
             return Err(bad("this format does not use every argument".into()));
         }
         Ok(pieces)
     }
-}
-
-pub(super) fn no_vec(span: Span) -> Error {
-    let help = "use an array such as `[0.0; 64]`, or have a `#[graph]` make `vec![value; length]` and pass it in";
-    unsupported(span, "a `Vec` here", help)
 }

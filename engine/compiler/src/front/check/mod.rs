@@ -1,38 +1,37 @@
 //! Type checking, with Rust's inference. An error ends its statement only, so one run reports several.
 
 mod calls;
+mod closures;
 mod coerce;
 mod control;
 mod exhaustive;
 mod expr;
 mod macros;
+mod methods;
+mod mutation;
+mod obligations;
 mod operators;
 mod paths;
 mod patterns;
 mod places;
+mod variables;
 
-use super::declarations::{Context, needs_type};
+use super::declarations::{Context, Holes, Reader, needs_type};
 use super::infer::Inference;
-use super::parse;
-use super::tree::*;
-use super::types::{Bound, Kind, Ty};
-use super::{Error, Front, Result};
+use super::names::*;
+use super::scalars::{Scalar, Scalars};
+use super::traits::{Environment, Predicate, Solver, TraitRef};
+use super::tree::{self, *};
+use super::types::{BodyId, Kind, List, Ty};
+use super::{Error, Front, Result, parse, unsupported};
 use crate::ir::Type;
 use crate::{Code, Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use obligations::{Deferred, Pending};
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use tree::Head;
 
-/// A condition that can be judged only once inference is over.
-enum Obligation {
-    Bound(Ty, Bound),
-    Known(Ty),
-    IntegerFits(Ty, i128),
-    FloatFits(Ty, String),
-    Cast(Ty, Ty),
-    Lossless(Ty, Ty),
-    Covers(Ty, Vec<exhaustive::Coverage>),
-}
+type Checked = Result<(ExprKind, Ty)>;
 
 /// What is known at a point of the function, whichever way it was reached.
 #[derive(Clone, Default)]
@@ -61,149 +60,196 @@ enum Role {
     Constant,
 }
 
-struct Checker<'f, 'a> {
-    front: &'f mut Front<'a>,
-    context: Context,
+/// The function or the closure whose code is being checked.
+struct Routine {
     role: Role,
-    inference: Inference,
-    locals: Vec<Local>,
-    /// The variables of each name, innermost last. `None` is one whose declaration failed.
-    visible: FxHashMap<String, Vec<Option<LocalId>>>,
-    /// The names declared so far, to be forgotten when their block ends.
-    declared: Vec<String>,
-    /// Variables declared without a value.
-    deferred: BTreeSet<LocalId>,
     result: Ty,
-    targeted: Vec<bool>,
+    on_return: TargetId,
     enclosing: Vec<control::Enclosing>,
-    flow: Flow,
-    obligations: Vec<(Span, Obligation)>,
-    failed: bool,
 }
 
-impl Front<'_> {
-    pub(super) fn body(&mut self, id: usize, used_at: Span) -> Result<Rc<Body>> {
-        self.memo(
-            |front| &mut front.bodies,
-            id,
-            used_at,
-            |front| {
-                let signature = front.signature(id, used_at)?;
-                let syntax = front.items.functions[id].syntax;
-                if let Some(condition) = parse::find_cfg(|finder| syn::visit::visit_block(finder, syntax.block)) {
-                    let span = parse::convert(condition, front.file);
-                    return Err(super::unsupported(span, "`#[cfg]`", "branch on a `const` instead"));
-                }
-                let role = match parse::attribute(syntax.attributes, "graph") {
-                    Some(_) => Role::Graph,
-                    None if front.items.is_operator(id) => Role::Graph,
-                    None if syntax.signature.constness.is_some() => Role::Constant,
-                    None => Role::Function,
-                };
-                let mut checker = Checker::new(front, signature.context.clone(), role, signature.result.clone());
-                let mut params = Vec::new();
-                for (input, ty) in syntax.signature.inputs.iter().zip(&signature.params) {
-                    let pattern = match input {
-                        syn::FnArg::Typed(param) => checker.irrefutable(&param.pat, ty, None)?,
-                        syn::FnArg::Receiver(receiver) => {
-                            checker.bind("self", ty.clone(), receiver.mutability.is_some(), checker.span(receiver))
-                        }
-                    };
-                    params.push((pattern, ty.clone()));
-                }
-                let value = checker.block(syntax.block, Some(&signature.result));
-                let value = value.and_then(|value| checker.coerce(value, &signature.result));
-                checker.finish(params, value).map(Rc::new)
-            },
-        )
+struct Checker<'f> {
+    front: &'f Front,
+    /// `None` for an array's length or the like.
+    owner: Option<BodyId>,
+    context: Context,
+    environment: Environment,
+    inference: Inference,
+    routine: Routine,
+    locals: Vec<Local>,
+    names: variables::Names,
+    /// Variables declared without a value.
+    late: BTreeSet<LocalId>,
+    closures: Vec<Closure>,
+    open_closures: Vec<closures::Open>,
+    targeted: Vec<bool>,
+    flow: Flow,
+    pending: Vec<Pending>,
+    deferred: Vec<(Span, Deferred)>,
+    hidden_types: Vec<Ty>,
+    called: Vec<FunctionId>,
+    errors: Option<Error>,
+}
+
+impl Front {
+    pub(super) fn body(&self, id: FunctionId, used_at: Span) -> Result<Rc<Body>> {
+        let item = &self.items[id];
+        self.once(&item.body, item.head.scope, used_at, || {
+            let signature = self.signature(id, used_at)?;
+            let block = self.items.block_of(id).as_ref().map_err(Error::clone)?;
+            self.refuse_attribute_macros(item.head.scope, &item.attributes)?;
+            let role = match parse::attribute(&item.attributes, "graph") {
+                Some(_) => Role::Graph,
+                None if self.is_operator(id) => Role::Graph,
+                None if item.syntax.constness.is_some() => Role::Constant,
+                None => Role::Function,
+            };
+            let owner = Some(BodyId::Function(id));
+            let mut checker = Checker::new(self, owner, signature.context.clone(), &signature.predicates, role)?;
+            let span = item.head.span;
+            checker.routine.result = checker.own_result(id, &signature.result, &signature.opaques, span)?;
+            let mut params = Vec::new();
+            for (input, ty) in item.syntax.inputs.iter().zip(&signature.params) {
+                let ty = checker.normal(ty, span)?;
+                params.push(match input {
+                    syn::FnArg::Typed(param) => checker.irrefutable(&param.pat, &ty, None)?,
+                    syn::FnArg::Receiver(receiver) => {
+                        checker.bind("self", ty, receiver.mutability.is_some(), checker.span(receiver))
+                    }
+                });
+            }
+            let result = checker.routine.result.clone();
+            let value = checker.block(block, Some(&result)).and_then(|value| checker.coerce(value, &result));
+            item.called.replace(std::mem::take(&mut checker.called));
+            checker.finish(params, value).map(Rc::new)
+        })
+    }
+
+    /// Any other attribute than these is a mistake, or a macro that may give the function another body.
+    fn refuse_attribute_macros(&self, scope: ScopeId, attributes: &[syn::Attribute]) -> Result<()> {
+        const HARMLESS: &str = "doc inline cold must_use track_caller deprecated allow expect warn deny forbid unsafe \
+                                no_mangle export_name target_feature rustfmt clippy diagnostic squall kernel graph";
+        let first_word = |attribute: &syn::Attribute| parse::name(&attribute.path().segments[0].ident);
+        let is_strange = |attribute: &&syn::Attribute| !HARMLESS.split(' ').any(|word| word == first_word(attribute));
+        let Some(strange) = attributes.iter().filter(|_| !self.items.is_library(scope)).find(is_strange) else {
+            return Ok(());
+        };
+        let word = first_word(strange);
+        let help = match word.as_str() {
+            "input" | "once" => "put it in front of a parameter",
+            _ => "remove it, since Squall runs no attribute macros",
+        };
+        Err(unsupported(self.span(scope, strange), &format!("the attribute `{word}` on a function"), help))
+    }
+
+    pub(super) fn constant_body(&self, id: ConstId) -> Result<Rc<Body>> {
+        let item = &self.items[id];
+        self.once(&item.body, item.head.scope, item.head.span, || {
+            let expr =
+                item.expr.as_ref().expect("only a constant with a value is checked").as_ref().map_err(Error::clone)?;
+            let (context, ty) = self.constant_type(id)?;
+            check_constant(self, Some(BodyId::Const(id)), context, &self.owner_predicates(&item.head)?, expr, &ty)
+                .map(Rc::new)
+        })
     }
 }
 
-pub(super) fn check_constant(front: &mut Front, context: &Context, expr: &syn::Expr, ty: &Ty) -> Result<Body> {
-    let mut checker = Checker::new(front, context.clone(), Role::Constant, ty.clone());
-    let value = checker.coerced(expr, ty);
+pub(super) fn check_constant(
+    front: &Front,
+    owner: Option<BodyId>,
+    context: Context,
+    predicates: &[Predicate],
+    expr: &syn::Expr,
+    ty: &Ty,
+) -> Result<Body> {
+    let mut checker = Checker::new(front, owner, context, predicates, Role::Constant)?;
+    let ty = checker.normal(ty, checker.expr_span(expr))?;
+    checker.routine.result = ty.clone();
+    let value = checker.coerced(expr, &ty);
     checker.finish(Vec::new(), value)
 }
 
-impl<'f, 'a> Checker<'f, 'a> {
-    fn new(front: &'f mut Front<'a>, context: Context, role: Role, result: Ty) -> Self {
-        Self {
+impl<'f> Checker<'f> {
+    fn new(
+        front: &'f Front,
+        owner: Option<BodyId>,
+        context: Context,
+        predicates: &[Predicate],
+        role: Role,
+    ) -> Result<Self> {
+        let mut inference = Inference::new(context.generics.iter().map(|param| param.possible).collect());
+        let environment = Environment::new(front, &mut inference, predicates, front.items.is_library(context.scope))?;
+        Ok(Self {
             front,
+            owner,
             context,
-            role,
-            inference: Inference::default(),
+            environment,
+            inference,
+            routine: Routine { role, result: Ty::unit(), on_return: 0, enclosing: Vec::new() },
             locals: Vec::new(),
-            visible: FxHashMap::default(),
-            declared: Vec::new(),
-            deferred: BTreeSet::new(),
-            result,
+            names: variables::Names::default(),
+            late: BTreeSet::new(),
+            closures: Vec::new(),
+            open_closures: Vec::new(),
             targeted: vec![false],
-            enclosing: Vec::new(),
             flow: Flow::default(),
-            obligations: Vec::new(),
-            failed: false,
-        }
+            pending: Vec::new(),
+            deferred: Vec::new(),
+            hidden_types: Vec::new(),
+            called: Vec::new(),
+            errors: None,
+        })
     }
 
-    fn finish(mut self, params: Vec<(Pattern, Ty)>, value: Result<Expr>) -> Result<Body> {
+    /// Inside its own function, an `impl Trait` is a type to be inferred, which must keep its promises.
+    fn own_result(&mut self, id: FunctionId, result: &Ty, opaques: &[Vec<Predicate>], span: Span) -> Result<Ty> {
+        let hidden: Vec<_> = opaques.iter().map(|_| self.fresh()).collect();
+        let opened = |ty: &Ty| {
+            ty.map(&|part| match part.kind {
+                Kind::Opaque(owner, position) if owner == id => Some(hidden[position].clone()),
+                _ => None,
+            })
+        };
+        self.require_all(span, opaques.iter().flatten().map(|promise| promise.map(opened)).collect())?;
+        let result = self.normal(&opened(result), span);
+        hidden.iter().for_each(|ty| self.defer(span, Deferred::Known(ty.clone())));
+        self.hidden_types = hidden;
+        result
+    }
+
+    fn finish(mut self, params: Vec<Pattern>, value: Result<Expr>) -> Result<Body> {
         let value = value.map_err(|error| self.fail(error));
-        self.inference.apply_defaults();
         // After an error, types may be unknown only because the statement that would settle them was skipped.
-        if !self.failed {
-            for (span, obligation) in std::mem::take(&mut self.obligations) {
-                if let Err(error) = self.judge(span, obligation) {
-                    self.fail(error);
-                }
-            }
+        if self.errors.is_none() {
+            self.conclude().unwrap_or_else(|error| self.fail(error));
         }
-        let value = value.and_then(|value| if self.failed { Err(Error(None)) } else { Ok(value) })?;
-        Ok(Body { params, value, locals: self.locals, targeted: self.targeted, inference: self.inference })
+        let (Ok(value), None) = (value, &self.errors) else { return Err(self.errors.unwrap_or_default()) };
+        Ok(Body {
+            code: Definition { params, value, result: self.routine.result.clone(), on_return: 0 },
+            is_library: self.in_library(),
+            locals: self.locals,
+            closures: self.closures,
+            targeted: self.targeted,
+            hidden_types: self.hidden_types,
+            inference: self.inference,
+        })
     }
 
-    fn fail(&mut self, error: Error) -> Error {
-        let cascades = self.failed && error.0.as_ref().is_some_and(|error| error.code == Some(Code::NeedsAnnotation));
-        self.failed = true;
-        if cascades { Error(None) } else { self.front.report(error) }
-    }
-
-    fn judge(&mut self, span: Span, obligation: Obligation) -> Result<()> {
-        let scalar = |ty: &Ty| self.inference.shallow(ty).scalar();
-        let mismatch = |message: String, help: &str| Err(Diagnostic::new(Code::TypeMismatch, span, message).help(help));
-        match obligation {
-            Obligation::Known(ty) if self.inference.resolve(&ty).contains(&|kind| matches!(kind, Kind::Var(_))) => {
-                return Err(needs_type(span));
-            }
-            Obligation::Bound(ty, bound) if !self.possible(&ty).within(bound) => {
-                let message = format!("this needs {}, not `{}`", bound.describe(), self.show(&ty));
-                let has_parts = matches!(self.inference.shallow(&ty).kind, Kind::Struct(_) | Kind::Array | Kind::Tuple);
-                let help = if has_parts {
-                    "work on its parts one by one"
-                } else {
-                    "convert the value with `as`, or change its type"
-                };
-                mismatch(message, help)?;
-            }
-            Obligation::IntegerFits(ty, value) if scalar(&ty).is_some_and(|ty| !ty.holds(value)) => {
-                mismatch(format!("{value} does not fit `{}`", self.show(&ty)), "use a type that holds it")?;
-            }
-            Obligation::FloatFits(ty, digits)
-                if scalar(&ty).is_some_and(|ty| ty.float(float_bits(ty, &digits)).is_infinite()) =>
-            {
-                mismatch(format!("{digits} does not fit `{}`", self.show(&ty)), "use `f64`, or `INFINITY`")?;
-            }
-            Obligation::Cast(from, to) => self.judge_cast(&from, &to, span)?,
-            Obligation::Lossless(from, to) if !self.converts_losslessly(&from, &to) => {
-                let message = format!("there is no `From<{}>` for `{}`", self.show(&from), self.show(&to));
-                mismatch(message, "convert numbers with `as`")?;
-            }
-            Obligation::Covers(ty, shapes) => self.require_coverage(&ty, shapes, span)?,
-            _ => {}
+    fn fail(&mut self, mut error: Error) {
+        if self.errors.is_some() {
+            error.0.retain(|error| error.code != Some(Code::NeedsAnnotation));
         }
-        Ok(())
-    }
-
-    fn require(&mut self, span: Span, obligation: Obligation) {
-        self.obligations.push((span, obligation));
+        if self.in_library() {
+            let name = self.owner.map(|owner| match owner {
+                BodyId::Function(id) => &self.front.items[id].head.name,
+                BodyId::Const(id) => &self.front.items[id].head.name,
+            });
+            error
+                .0
+                .iter_mut()
+                .for_each(|error| error.message += &format!(", in `{}`", name.map_or("", String::as_str)));
+        }
+        self.errors.get_or_insert_default().add(error);
     }
 
     fn span(&self, syntax: &impl syn::spanned::Spanned) -> Span {
@@ -211,96 +257,37 @@ impl<'f, 'a> Checker<'f, 'a> {
     }
 
     fn in_library(&self) -> bool {
-        self.front.items.is_library(self.context.scope)
+        self.environment.is_library
     }
 
     fn fresh(&mut self) -> Ty {
-        self.inference.fresh(Bound::ANY)
+        self.inference.fresh()
+    }
+
+    fn solver(&mut self) -> Solver<'_> {
+        Solver::new(self.front, &mut self.inference, &self.environment)
+    }
+
+    fn reader(&mut self) -> Reader<'_> {
+        Reader { holes: Holes::Inferred(&mut self.inference), ..self.front.reader(&self.context) }
     }
 
     fn ty(&mut self, syntax: &syn::Type) -> Result<Ty> {
-        // Inside a body, a parameter left out of a type takes its default; only a written `_` is inferred.
-        let has_hole = has_hole(syntax);
-        self.front.ty(&self.context, syntax, &mut || has_hole.then(|| self.inference.fresh(Bound::ANY)))
+        let ty = self.reader().ty(syntax)?;
+        self.normal(&ty, self.span(syntax))
     }
 
-    /// The outermost constructor of a type, which must be known by now.
-    fn known(&self, ty: &Ty, span: Span) -> Result<Ty> {
-        if self.inference.open(ty) == Some(Bound::ANY) { Err(needs_type(span)) } else { Ok(self.inference.shallow(ty)) }
-    }
-
-    /// What a type may turn out to be.
-    fn possible(&self, ty: &Ty) -> Bound {
-        let ty = self.inference.shallow(ty);
-        match ty.kind {
-            Kind::Scalar(ty) => Bound::only(ty),
-            Kind::Var(_) => self.inference.open(&ty).unwrap_or(Bound::ANY),
-            Kind::Param(position) => self.context.generics[position].bound,
-            Kind::Vec | Kind::Slice | Kind::Iter => Bound::NOT_COPY,
-            _ => Bound::AGGREGATE,
-        }
+    fn known_type(&self, known: Known, args: impl IntoIterator<Item = Ty>) -> Ty {
+        Ty::new(Kind::Adt(self.front.items.known_adt(known)), args)
     }
 
     fn show(&self, ty: &Ty) -> String {
-        match self.inference.open(ty) {
-            Some(Bound::INTEGER) => "{integer}".into(),
-            Some(Bound::FLOAT) => "{float}".into(),
+        match self.inference.is_open(ty) {
+            true if self.inference.is(ty, Scalars::INTEGER) => "{integer}".into(),
+            true if self.inference.is(ty, Scalars::FLOAT) => "{float}".into(),
             _ => self.front.show(&self.inference.resolve(ty), &self.context.generics),
         }
     }
-
-    fn declare(&mut self, name: &str, local: Option<LocalId>) {
-        self.visible.entry(name.into()).or_default().push(local);
-        self.declared.push(name.into());
-    }
-
-    fn bind(&mut self, name: &str, ty: Ty, mutable: bool, span: Span) -> Pattern {
-        let local = self.locals.len();
-        self.locals.push(Local { name: name.into(), ty: ty.clone(), mutable, span });
-        self.declare(name, Some(local));
-        self.require(span, Obligation::Known(ty.clone()));
-        Pattern::new(PatternKind::Bind { local, by_ref: false, rest: None }, ty)
-    }
-
-    /// A `let` of a variable that the user cannot name.
-    fn temporary(&mut self, value: Expr) -> (LocalId, Expr) {
-        let pattern = self.bind("", value.ty.clone(), false, value.span);
-        let span = value.span;
-        let statement = ExprKind::Let { pattern, value: Some(value.into()), otherwise: None };
-        (self.locals.len() - 1, Expr::new(statement, Ty::unit(), span))
-    }
-
-    fn local(&self, local: LocalId, span: Span) -> Expr {
-        Expr::new(ExprKind::Local(local), self.locals[local].ty.clone(), span)
-    }
-
-    /// Runs `check`, then forgets the variables that it declared.
-    fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let declared = self.declared.len();
-        let scope = self.context.scope;
-        let result = check(self);
-        for name in self.declared.drain(declared..) {
-            self.visible.entry(name).or_default().pop();
-        }
-        self.context.scope = scope;
-        result
-    }
-}
-
-fn has_hole(ty: &syn::Type) -> bool {
-    struct Finder(bool);
-    impl syn::visit::Visit<'_> for Finder {
-        fn visit_type_infer(&mut self, _: &syn::TypeInfer) {
-            self.0 = true;
-        }
-
-        fn visit_expr_infer(&mut self, _: &syn::ExprInfer) {
-            self.0 = true;
-        }
-    }
-    let mut finder = Finder(false);
-    syn::visit::Visit::visit_type(&mut finder, ty);
-    finder.0
 }
 
 /// The float nearest to a literal.
@@ -309,4 +296,12 @@ pub(super) fn float_bits(ty: Type, digits: &str) -> u64 {
         Type::F32 => digits.parse::<f32>().unwrap_or(f32::NAN).to_bits().into(),
         _ => digits.parse::<f64>().unwrap_or(f64::NAN).to_bits(),
     }
+}
+
+/// The expression inside any brackets.
+fn bare(mut syntax: &syn::Expr) -> &syn::Expr {
+    while let syn::Expr::Paren(syn::ExprParen { expr, .. }) | syn::Expr::Group(syn::ExprGroup { expr, .. }) = syntax {
+        syntax = expr;
+    }
+    syntax
 }

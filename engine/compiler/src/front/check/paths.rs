@@ -1,265 +1,239 @@
-//! What a path in an expression names, and the search through `impl` blocks.
+//! What a path in an expression or a pattern names.
 
-use super::expr::Checked;
+use super::methods::Member;
 use super::*;
-use crate::front::declarations::refused;
-use crate::front::items::{Def, Items};
-use crate::front::unsupported;
 
-/// A function or constant of an `impl` block, with that block's generic arguments.
-pub(super) struct Member<'a> {
-    pub def: Def<'a>,
-    pub generics: Vec<Ty>,
-}
-
-pub(super) enum Named<'a> {
+pub(super) enum Named {
     Value(ExprKind, Ty),
-    Function(usize, Vec<Ty>),
-    /// A tuple struct.
-    Constructor(Ty),
-    Some,
-    /// A member of a type that is looked up once its arguments are known.
-    Associated(Ty, String, Vec<Member<'a>>),
+    Function(FunctionId, List),
+    /// A struct, or a variant of an enum, with its type.
+    Variant(Ty, usize),
 }
 
-impl<'a> Checker<'_, 'a> {
-    pub(super) fn find_local(&self, name: &str) -> Option<Result<LocalId>> {
-        self.visible.get(name)?.last().map(|local| local.ok_or(Error(None)))
-    }
-
-    pub(super) fn read_local(&self, local: LocalId, span: Span) -> Result<Expr> {
-        if self.flow.unset.contains(&local) {
-            let Local { name, span: declared, .. } = &self.locals[local];
-            return Err(Diagnostic::new(Code::Uninitialised, span, format!("`{name}` may have no value here"))
-                .label(*declared, "declared without one")
-                .help("give it a value on every path that leads here")
-                .into());
-        }
-        Ok(self.local(local, span))
-    }
-
+impl Checker<'_> {
     pub(super) fn path_value(&mut self, syntax: &syn::ExprPath, span: Span) -> Checked {
-        match self.resolve(syntax, span)? {
-            Named::Value(kind, ty) => Ok((kind, ty)),
-            Named::Constructor(ty) if self.front.parts(&ty)?.is_empty() => Ok((ExprKind::Zero, ty)),
-            Named::Associated(ty, name, members) if members.is_empty() => Err(self.no_member(&ty, &name, span)),
-            _ => Err(unsupported(span, "a function as a value", "call it, with `(…)`")),
-        }
+        let named = self.resolve(syntax.qself.as_ref(), &syntax.path, span)?;
+        self.value_of(named, span)
     }
 
-    pub(super) fn resolve(&mut self, syntax: &syn::ExprPath, span: Span) -> Result<Named<'a>> {
-        let words = parse::segments(&syntax.path);
-        let (name, owner) = words.split_last().expect("a path has a segment");
-        if let Some(qself) = &syntax.qself {
-            let ty = self.ty(&qself.ty)?;
-            return self.associated(ty, name, span);
+    pub(super) fn value_of(&mut self, named: Named, span: Span) -> Checked {
+        let empty = ExprKind::Aggregate(Vec::new());
+        Ok(match named {
+            Named::Value(kind, ty) => (kind, ty),
+            Named::Function(id, args) => (empty, Ty { kind: Kind::Function(id), args }),
+            Named::Variant(ty, variant) => match (ty.kind, self.variant_item(&ty, variant).style) {
+                (Kind::Adt(id), Style::Tuple) => (empty, Ty { kind: Kind::Constructor(id, variant), ..ty }),
+                (_, Style::Unit) => (self.construction(&ty, variant, Vec::new()), ty),
+                _ => {
+                    let message = format!("`{}` has named fields", self.variant_item(&ty, variant).name);
+                    return Err(Diagnostic::new(Code::TypeMismatch, span, message)
+                        .help("give them between braces")
+                        .into());
+                }
+            },
+        })
+    }
+
+    pub(super) fn resolve(&mut self, qself: Option<&syn::QSelf>, path: &syn::Path, span: Span) -> Result<Named> {
+        let length = path.segments.len();
+        let last = &path.segments[length - 1];
+        let name = parse::name(&last.ident);
+        if let Some(qself) = qself.filter(|qself| qself.position > 0 && qself.position + 1 == length) {
+            let self_ty = self.ty(&qself.ty)?;
+            return self.trait_item(self_ty, path, span);
         }
-        if owner.is_empty() {
-            if let Some(local) = self.find_local(name) {
+        if qself.is_none() && length == 1 && path.leading_colon.is_none() {
+            if let Some(local) = self.find_local(&parse::marked_name(&last.ident)) {
                 let expr = self.read_local(local?, span)?;
                 return Ok(Named::Value(expr.kind, expr.ty));
             }
-            if let Some(position) = self.context.generic(name)
+            if let Some(position) = self.context.generic(&self.front.items, &name, Namespace::Value)
                 && let Some(ty) = self.context.generics[position].constant
             {
                 return Ok(Named::Value(ExprKind::ConstParam(position), ty.into()));
             }
-        }
-        match self.front.items.resolve(self.context.scope, &words) {
-            Some(Def::Function(id)) => Ok(Named::Function(id, Vec::new())),
-            Some(Def::Const(id)) => self.constant(id, Vec::new(), span),
-            Some(Def::Variant(id, position)) => self.variant(id, position, span),
-            Some(Def::Struct(_)) => self.struct_type(&syntax.path, span).map(Named::Constructor),
-            Some(def) => Err(refused(&def, name, span)),
-            None if name == "Self" => self.struct_type(&syntax.path, span).map(Named::Constructor),
-            None if name == "Some" => Ok(Named::Some),
-            None if name == "None" => {
-                let ty = self.fresh().wrapped(Kind::Option);
-                self.require(span, Obligation::Known(ty.clone()));
-                Ok(Named::Value(ExprKind::Zero, ty))
-            }
-            None if owner == ["Default"] => Ok(Named::Associated(self.fresh(), name.clone(), Vec::new())),
-            None if self.names_a_type(owner) => {
-                let hole = &mut || Some(self.inference.fresh(Bound::ANY));
-                let ty = self.front.named_type(&self.context, &syntax.path, owner.len(), hole)?;
-                self.associated(ty, name, span)
-            }
-            None => Err(self.unknown(owner, name, span)),
-        }
-    }
-
-    fn names_a_type(&self, path: &[String]) -> bool {
-        match (self.front.items.resolve(self.context.scope, path), path) {
-            (_, [word]) if Type::from_name(word).is_some() => true,
-            (Some(Def::Module(_)), _) | (_, []) => false,
-            (Some(_), _) => true,
-            (None, [.., word]) => {
-                word.starts_with(char::is_uppercase) || word.starts_with(['i', 'u']) && path.len() == 1
+            if name == "Self" {
+                let (ty, variant) = self.variant_path(None, path, span)?;
+                (0..self.variant_item(&ty, variant).fields.len())
+                    .try_for_each(|field| self.field_of(&ty, variant, field, span).map(drop))?;
+                return Ok(Named::Variant(ty, variant));
             }
         }
-    }
-
-    fn unknown(&self, owner: &[String], name: &str, span: Span) -> Error {
-        let path = [owner, &[name.to_owned()]].concat().join("::");
-        let mut known = self.front.items.names(self.context.scope, owner);
-        known.extend(self.visible.iter().filter(|(_, locals)| !locals.is_empty()).map(|(name, _)| name.as_str()));
-        let error = Diagnostic::new(Code::UnknownName, span, format!("cannot find `{path}`"));
-        match owner {
-            [] if crate::ir::Calc::from_name(name).is_some() => error.help(format!("it is a method: `x.{name}(…)`")),
-            [] if ["PI", "TAU", "E", "SQRT_2", "LN_2"].contains(&name) => {
-                error.help(format!("write `std::f32::consts::{name}`, or `std::f64::consts::{name}`"))
+        if qself.is_none() && (length == 1 || self.reader().local_type(path).is_none()) {
+            let whole = Path::of(path, span);
+            let found = self.front.items.try_resolve(self.context.scope, &whole, Namespace::Value)?;
+            match found.ok_or_else(|| self.unknown(&whole))? {
+                Resolved { def, length: used } if used == length => return self.item(def, path, span),
+                Resolved { def: Def::Trait(_), length: used } if used + 1 == length => {
+                    let self_ty = self.fresh();
+                    return self.trait_item(self_ty, path, span);
+                }
+                _ => {}
             }
-            [] if name == "erfc" => error.help("write `1.0 - erf(x)`, which has few digits left where `x` is large"),
-            [] if name == "atomic_sub" => {
-                error.help("`atomic_add` the negated value, which for unsigned `n` is `n.wrapping_neg()`")
-            }
-            [word, module] if module == "consts" => error.help(format!("write `std::{word}::consts::{name}`")),
-            _ => error.help("a kernel sees only its own file and the prelude").suggest(name, known),
         }
-        .into()
-    }
-
-    fn variant(&mut self, id: usize, position: usize, span: Span) -> Result<Named<'a>> {
-        let discriminant = self.front.enumeration(id, span)?.discriminants[position];
-        Ok(Named::Value(ExprKind::Literal(Literal::Integer(discriminant)), Kind::Enum(id).into()))
-    }
-
-    fn constant(&mut self, id: usize, generics: Vec<Ty>, span: Span) -> Result<Named<'a>> {
-        let ty = self.front.constant_type(id)?.1.substitute(&generics);
-        generics.iter().for_each(|ty| self.require(span, Obligation::Known(ty.clone())));
-        Ok(Named::Value(ExprKind::Const(id, generics), ty))
-    }
-
-    fn associated(&mut self, ty: Ty, name: &str, span: Span) -> Result<Named<'a>> {
-        if let Kind::Enum(id) = ty.kind
-            && let Some(position) =
-                self.front.items.enums[id].syntax.variants.iter().position(|variant| variant.ident == name)
+        let ty = self.owner_type(qself, path, span)?;
+        if let Kind::Adt(id) = ty.kind
+            && let Some(Def::Variant(_, variant)) = self.front.items.variant_named(id, &name)
         {
-            return self.variant(id, position, span);
+            return self.variant(ty, variant, span);
         }
-        if ty.kind == Kind::Vec {
-            return Err(super::macros::no_vec(span));
-        }
-        let mut members = self.members(&ty, name)?;
-        if let Some(Member { def: Def::Const(id), .. }) = members.first() {
-            let id = *id;
-            let member = members.swap_remove(0);
-            self.adopt(&ty, &member, span)?;
-            return self.constant(id, member.generics, span);
-        }
-        Ok(Named::Associated(ty, name.into(), members))
+        let member = self.associated_item(&ty, &name, self.span(&last.ident))?;
+        self.member_item(member, Some(last), span)
     }
 
-    pub(super) fn struct_type(&mut self, path: &syn::Path, span: Span) -> Result<Ty> {
-        let hole = &mut || Some(self.inference.fresh(Bound::ANY));
-        let ty = self.front.named_type(&self.context, path, path.segments.len(), hole)?;
-        if !matches!(ty.kind, Kind::Struct(_)) {
-            let error = Diagnostic::new(Code::TypeMismatch, span, format!("`{}` is not a struct", self.show(&ty)));
-            return Err(error.help("name a struct of this file").into());
-        }
-        self.require(span, Obligation::Known(ty.clone()));
-        Ok(ty)
+    /// The type that all but the last segment name.
+    fn owner_type(&mut self, qself: Option<&syn::QSelf>, path: &syn::Path, span: Span) -> Result<Ty> {
+        let ty = self.reader().path(qself, path, path.segments.len() - 1, true)?;
+        let ty = self.normal(&ty, span)?;
+        self.defer(span, Deferred::Known(ty.clone()));
+        self.settled(&ty)
     }
 
-    /// The members called `name` of the `impl` blocks that could be for `ty`. Inference is left as it was.
-    pub(super) fn members(&mut self, ty: &Ty, name: &str) -> Result<Vec<Member<'a>>> {
-        let mut found = Vec::new();
-        for (owner, def) in self.front.items.members.get(name).cloned().unwrap_or_default() {
-            let item = self.front.items.impls[owner];
-            if !self.front.items.is_library(item.scope) && !self.may_be_for(item.syntax, item.scope, ty) {
-                continue;
+    fn item(&mut self, def: Def, path: &syn::Path, span: Span) -> Result<Named> {
+        let segment = |back: usize| path.segments.iter().rev().nth(back);
+        match def {
+            Def::Function(_) | Def::Const(_) => {
+                self.member_item(Member { def, generics: Vec::new() }, segment(0), span)
             }
-            let context = self.front.context(item.scope, Some(owner))?;
-            let generics: Vec<_> = context.generics.iter().map(|_| self.fresh()).collect();
-            let mark = self.inference.mark();
-            let fits = context
-                .self_ty
-                .is_some_and(|self_type| self.inference.unify(&self_type.substitute(&generics), ty))
-                && generics.iter().zip(context.generics.iter()).all(|(ty, param)| self.may_satisfy(ty, param.bound));
-            self.inference.undo(mark);
-            if fits {
-                let is_derived = name == "clone" && self.front.items.is_library(item.scope);
-                found.push(((is_derived, item.syntax.trait_.is_some()), Member { def, generics }));
+            Def::Adt(id) => self.reader().adt(id, segment(0), true).and_then(|ty| self.variant(ty, 0, span)),
+            Def::Variant(id, variant) => {
+                // The arguments stand either after the enum or after the variant.
+                let with_arguments = segment(0).filter(|last| !last.arguments.is_none()).or(segment(1));
+                let ty = self.reader().adt(id, with_arguments, true)?;
+                self.variant(ty, variant, span)
             }
-        }
-        // As in Rust, an inherent member hides a trait's. The library's `clone` stands for a derived one.
-        found.sort_by_key(|(rank, _)| *rank);
-        Ok(found.into_iter().map(|(_, member)| member).collect())
-    }
-
-    /// Rules out blocks for other structs by name, since those may hold what no kernel can use.
-    fn may_be_for(&self, block: &syn::ItemImpl, scope: usize, ty: &Ty) -> bool {
-        let syn::Type::Path(self_type) = &*block.self_ty else { return true };
-        match self.front.items.resolve(scope, &parse::segments(&self_type.path)) {
-            Some(Def::Struct(id)) => self.inference.shallow(ty).kind == Kind::Struct(id),
-            Some(Def::Enum(id)) => self.inference.shallow(ty).kind == Kind::Enum(id),
-            _ => true,
+            _ => Err(Diagnostic::new(Code::UnknownName, span, "this is not a value")
+                .help("name a variable or a constant, or call a function")
+                .into()),
         }
     }
 
-    fn may_satisfy(&self, ty: &Ty, bound: Bound) -> bool {
-        let possible = self.possible(ty);
-        if self.inference.open(ty).is_some() { !possible.and(bound).is_empty() } else { possible.within(bound) }
+    fn variant(&mut self, ty: Ty, variant: usize, span: Span) -> Result<Named> {
+        let Kind::Adt(id) = ty.kind else { unreachable!("only structs and enums have variants") };
+        let ty = self.normal(&ty, span)?;
+        self.require_all(
+            span,
+            self.front.shape(id)?.predicates.iter().map(|predicate| predicate.substitute(&ty.args)).collect(),
+        )?;
+        self.defer(span, Deferred::Known(ty.clone()));
+        Ok(Named::Variant(ty, variant))
     }
 
-    /// Commits to one of the `members` of `ty`.
-    pub(super) fn adopt(&mut self, ty: &Ty, member: &Member, span: Span) -> Result<()> {
-        let (scope, owner) = match member.def {
-            Def::Function(id) => (self.front.items.functions[id].scope, self.front.items.functions[id].owner),
-            Def::Const(id) => (self.front.items.constants[id].scope, self.front.items.constants[id].owner),
-            _ => return Ok(()),
+    /// `Trait::name`, for a type.
+    fn trait_item(&mut self, self_ty: Ty, path: &syn::Path, span: Span) -> Result<Named> {
+        let last = path.segments.last().expect("a path has a segment");
+        let name = parse::name(&last.ident);
+        let bound = self.reader().trait_ref(self_ty, path, path.segments.len() - 1, true)?;
+        let items = &self.front.items;
+        let is_visible =
+            |def: &Def| items.head(*def).is_some_and(|head| items.is_visible(head.visibility, self.context.scope));
+        let Some(def) = items.named(&items[bound.id].members, &name, Namespace::Value).filter(is_visible) else {
+            let message = format!("the trait `{}` has no `{name}`", items[bound.id].head.name);
+            return Err(Diagnostic::new(Code::NoSuchMember, span, message)
+                .help("name the trait that declares it")
+                .into());
         };
-        if let Some(self_type) = self.front.context(scope, owner)?.self_ty {
-            self.unify(span, &self_type.substitute(&member.generics), ty)?;
-        }
-        Ok(())
+        let generics = bound.args.iter().map(|ty| self.normal(ty, span)).collect::<Result<Vec<_>>>()?;
+        let head = items.head(def).expect("members have heads");
+        self.require_all(
+            span,
+            self.front.owner_predicates(head)?.iter().map(|predicate| predicate.substitute(&generics)).collect(),
+        )?;
+        self.member_item(Member { def, generics }, Some(last), span)
     }
 
-    /// The value that `#[derive(Default)]` gives, if the type has one.
-    pub(super) fn derived_default(&mut self, ty: &Ty, span: Span) -> Result<Option<ExprKind>> {
-        let ty = self.known(ty, span)?;
-        match ty.kind {
-            Kind::Option => return Ok(Some(ExprKind::Zero)),
-            _ if self.possible(&ty).within(Bound::SCALAR) => return Ok(Some(ExprKind::Zero)),
-            Kind::Enum(id) => {
-                let mut variants = self.front.items.enums[id].syntax.variants.iter();
-                let position = variants.position(|variant| parse::attribute(&variant.attrs, "default").is_some());
-                let values = self.front.enumeration(id, span)?;
-                return Ok(position.map(|position| ExprKind::Literal(Literal::Integer(values.discriminants[position]))));
+    /// Gives a function its own generic arguments, from the segment that names it.
+    pub(super) fn member_item(
+        &mut self,
+        Member { def, generics }: Member,
+        segment: Option<&syn::PathSegment>,
+        span: Span,
+    ) -> Result<Named> {
+        let (named, generics) = match def {
+            Def::Const(id) => {
+                let ty = self.normal(&self.front.constant_type(id)?.1.substitute(&generics), span)?;
+                (Named::Value(ExprKind::Const(id, generics.iter().cloned().collect()), ty), generics)
             }
-            Kind::Struct(id) if Items::derives(&self.front.items.structs[id].syntax.attrs, "Default") => {}
-            Kind::Tuple | Kind::Array => {}
-            _ => return Ok(None),
-        }
-        let mut parts = Vec::new();
-        for part in self.front.parts(&ty)? {
-            let members = self.members(&part, "default")?;
-            let (kind, _) = self.call_associated(&part, "default", members, Vec::new(), span)?;
-            parts.push(Expr::new(kind, part, span));
-        }
-        Ok(Some(match parts.pop_if(|_| ty.kind == Kind::Array) {
-            Some(element) => ExprKind::Repeat(element.into()),
-            None => ExprKind::Aggregate(parts.into_iter().enumerate().collect()),
-        }))
+            Def::Function(id) => {
+                self.require_available(id, span)?;
+                let signature = self.front.signature(id, span)?;
+                let generics = self.reader().arguments(segment, &signature.context.generics, generics, true)?;
+                let generics = generics.iter().map(|ty| self.normal(ty, span)).collect::<Result<Vec<_>>>()?;
+                let own = &signature.predicates[signature.inherited_predicates..];
+                self.require_all(span, own.iter().map(|predicate| predicate.substitute(&generics)).collect())?;
+                self.called.push(id);
+                (Named::Function(id, generics.iter().cloned().collect()), generics)
+            }
+            _ => unreachable!("members are functions and constants"),
+        };
+        generics.into_iter().for_each(|ty| self.defer(span, Deferred::Known(ty)));
+        Ok(named)
     }
 
-    pub(super) fn no_member(&mut self, ty: &Ty, name: &str, span: Span) -> Error {
-        let ty = self.inference.shallow(ty);
-        if ty.kind == Kind::Iter {
-            let help = "write a `for` loop; its head may use `rev`, `step_by`, `enumerate`, `zip`, `take` and `skip`";
-            return unsupported(span, &format!("the iterator method `{name}`"), help);
+    /// The library also declares what `std` has and a kernel cannot, so that no other item of that name is taken for it.
+    fn require_available(&self, id: FunctionId, span: Span) -> Result<()> {
+        let item = &self.front.items[id];
+        match parse::attribute_text(&item.attributes, "unavailable")
+            .filter(|_| self.front.items.is_library(item.head.scope))
+        {
+            Some(help) => Err(unsupported(span, &format!("`{}`", item.head.name), &help)),
+            None => Ok(()),
         }
-        if matches!(name, "push" | "pop" | "insert" | "resize" | "extend" | "clear") {
-            return super::macros::no_vec(span);
+    }
+
+    /// What stands before the braces of a struct's literal or pattern.
+    pub(super) fn variant_path(
+        &mut self,
+        qself: Option<&syn::QSelf>,
+        path: &syn::Path,
+        span: Span,
+    ) -> Result<(Ty, usize)> {
+        let length = path.segments.len();
+        let mut named = None;
+        if qself.is_none() && self.reader().local_type(path).is_none() {
+            let found = self.front.items.resolve(self.context.scope, &Path::of(path, span), Namespace::Type)?;
+            if let (Def::Variant(..), true) = (found.def, found.length == length) {
+                named = Some(self.item(found.def, path, span)?);
+            }
         }
-        if name == "erf" {
-            return unsupported(span, "`erf` as a method", "it is a function: `erf(x)`");
+        if named.is_none()
+            && length > 1
+            && let Ok(ty @ Ty { kind: Kind::Adt(id), .. }) = self.reader().path(qself, path, length - 1, true)
+            && let Some(Def::Variant(_, variant)) =
+                self.front.items.variant_named(id, &parse::name(&path.segments[length - 1].ident))
+        {
+            named = Some(self.variant(ty, variant, span)?);
         }
-        let mut names: Vec<_> = self.front.items.members.keys().cloned().collect();
-        names.retain(|other| self.members(&ty, other).is_ok_and(|members| !members.is_empty()));
-        Diagnostic::new(Code::NoSuchMember, span, format!("`{}` has no `{name}` that a kernel can use", self.show(&ty)))
-            .help("the language's page in the manual lists the methods")
-            .suggest(name, names)
-            .into()
+        if let Some(Named::Variant(ty, variant)) = named {
+            return Ok((ty, variant));
+        }
+        let ty = self.reader().path(qself, path, length, true)?;
+        let ty = self.normal(&ty, span).and_then(|ty| self.settled(&ty))?;
+        if !matches!(ty.kind, Kind::Adt(id) if !self.front.items[id].is_enum) {
+            let error = Diagnostic::new(Code::TypeMismatch, span, format!("`{}` is not a struct", self.show(&ty)));
+            return Err(error.help("name a struct, or a variant of an enum").into());
+        }
+        self.variant(ty.clone(), 0, span).map(|_| (ty, 0))
+    }
+
+    fn unknown(&self, path: &Path) -> Error {
+        let error = Diagnostic::new(Code::UnknownName, path.span, format!("cannot find `{}`", path.words.join("::")));
+        let words: Vec<_> = path.words.iter().map(String::as_str).collect();
+        let help = match words[..] {
+            [name] if crate::ir::Calc::from_name(name).is_some() => format!("it is a method: `x.{name}(…)`"),
+            [name @ ("PI" | "TAU" | "E" | "SQRT_2" | "LN_2")] => {
+                format!("write `std::f32::consts::{name}`, or `std::f64::consts::{name}`")
+            }
+            ["atomic_sub"] => "`atomic_add` the negated value, which for unsigned `n` is `n.wrapping_neg()`".into(),
+            [name] => {
+                let known = self.front.items.names_around(self.context.scope).into_iter().chain(self.names.all());
+                return error
+                    .help("a kernel sees its own file and modules, and the prelude")
+                    .suggest(name, known)
+                    .into();
+            }
+            _ => return self.front.items.resolve(self.context.scope, path, Namespace::Value).err().unwrap_or_default(),
+        };
+        error.help(help).into()
     }
 }

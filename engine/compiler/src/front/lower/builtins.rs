@@ -1,188 +1,209 @@
-//! The library functions whose body is `builtin!(name)`.
+//! What the library writes as `builtin!(…)`.
 
-use super::loops::{Items, Iter};
 use super::*;
+use crate::front::scalars::Scalars;
 use crate::ir::Atomic;
 
-impl Lowerer<'_, '_> {
-    pub(super) fn builtin(&mut self, name: &str, result: &Ty) -> Result<Val> {
-        let args = self.frame().args.clone();
-        if let Some(calc) = Calc::from_name(name) {
-            return self.calculation(calc, &args, result);
-        }
-        if let Some(operation) = name.strip_prefix("atomic_") {
-            return self.atomic(operation, &args, result);
-        }
-        if let Some((Val::Iter(inner), ty)) = args.first() {
-            return self.adapter(name, inner.clone(), ty.inner(), args.get(1).map(|arg| &arg.0));
-        }
-        if args.is_empty() {
-            let ty = self.frame().generics[0].scalar().ok_or(Stop::Diverged)?;
-            return Ok(Val::Scalar(match name {
-                "bits" => self.b.word(ty.bits()),
-                "least" => self.b.int(ty, ty.bounds().0),
-                _ => self.b.int(ty, ty.bounds().1),
-            }));
-        }
-        match (name, self.pointee(&args[0].0, &args[0].1)?) {
-            ("len", Val::Slice(_, length)) => Ok(Val::Scalar(length)),
-            ("swap", first) => self.swap(first, &args[1]),
-            (_, Val::Slice(first, end)) => self.pieces(name, first, end, &args),
-            _ => Err(Stop::Diverged),
-        }
-    }
+impl Lowerer<'_> {
+    pub(super) fn builtin(&mut self, builtin: Builtin, operands: &[Expr], result: &Ty) -> Result<Val> {
+        use Builtin as B;
+        let args = operands.iter().map(|operand| self.typed(operand)).collect::<Result<Vec<_>>>()?;
+        let atomic = |this: &mut Self, atomic| this.atomic(atomic, &args, result);
+        let value = match (builtin, &args[..]) {
+            (B::Calc(calc), _) => return self.calculation(calc, &args, result),
+            (
+                B::Bits
+                | B::Least
+                | B::Greatest
+                | B::SizeOf
+                | B::AlignOf
+                | B::HasState
+                | B::IsBuiltIn
+                | B::IsClonedPlainly,
+                _,
+            ) => return self.about_type(builtin),
+            (B::Cast, [number]) => return self.cast(number.clone(), result.scalar().expect("a `Number` is a scalar")),
+            (B::IsVariant, [reference, variant]) => {
+                let pointee = self.pointee(&reference.val, &reference.ty)?;
+                let variant = self.scalar_of(variant).map(|variant| self.b.constant(variant).unwrap_or(0))?;
+                self.is_variant(&pointee, reference.ty.inner(), variant as usize)?
+            }
+            (B::Tag, [reference]) => {
+                let pointee = self.pointee(&reference.val, &reference.ty)?;
+                return match self.tag(&pointee, reference.ty.inner())? {
+                    Some(tag) => self.cast(tag, Scalar::I64),
+                    None => Ok(self.integer(Scalar::I64, 0)),
+                };
+            }
+            (B::WithTag, [tag, Typed { val: Val::Parts(parts), .. }]) => {
+                return Ok(Val::Parts([&tag.val].into_iter().chain(&parts[1..]).cloned().collect()));
+            }
+            (B::ArrayElement, [reference, index]) => {
+                let array = self.pointee(&reference.val, &reference.ty)?;
+                let index = self.scalar_of(index)?;
+                return self.element(&array, reference.ty.inner(), index);
+            }
+            (B::Length | B::Element | B::Piece | B::SubSlice | B::Reinterpret | B::Resize, [slice, rest @ ..]) => {
+                return self.about_slice(builtin, slice, rest, result);
+            }
+            (B::Alone, [reference]) => {
+                let pointee = self.pointee(&reference.val, &reference.ty)?;
+                let place = self.in_memory(&pointee, reference.ty.inner())?;
+                return Ok(Val::Slice(place, self.b.int(Type::Usize, 1)).reference());
+            }
+            (B::Unset, _) => return Ok(Val::Unset),
+            (B::Swap, [first, second]) => return self.swap(first, second),
+            (B::IsTemporary, [reference]) => {
+                let pointee = self.pointee(&reference.val, &reference.ty)?;
+                let is_temporary = !self.is_writable(&pointee);
+                self.b.bits(Type::Bool, is_temporary.into())
+            }
 
-    fn calculation(&mut self, calc: Calc, args: &[(Val, Ty)], result: &Ty) -> Result<Val> {
-        let mut operands = Vec::new();
-        for (val, ty) in args {
-            let ty = self.scalar_type(ty)?;
-            operands.push(self.scalar(val, ty));
-        }
-        let ty = self.scalar_type(result)?;
-        let calc = match calc {
-            Calc::Minimum if !ty.is_float() => Calc::Min,
-            Calc::Maximum if !ty.is_float() => Calc::Max,
-            _ => calc,
+            (B::AtomicAdd, _) => return atomic(self, Atomic::Update(Calc::Add)),
+            (B::AtomicMin, _) => return atomic(self, Atomic::Update(Calc::Min)),
+            (B::AtomicMax, _) => return atomic(self, Atomic::Update(Calc::Max)),
+            (B::AtomicAnd, _) => return atomic(self, Atomic::Update(Calc::And)),
+            (B::AtomicOr, _) => return atomic(self, Atomic::Update(Calc::Or)),
+            (B::AtomicSwap, _) => return atomic(self, Atomic::Swap),
+            (B::AtomicLoad, _) => return atomic(self, Atomic::Load),
+            (B::AtomicCompareSwap, _) => return atomic(self, Atomic::CompareSwap),
+
+            (B::RangeLength, [start, end, inclusive]) => {
+                let ends = [self.scalar_of(start)?, self.scalar_of(end)?];
+                let inclusive = self.flag(inclusive)?;
+                self.range_length(ends, inclusive)
+            }
+            (B::Shorter | B::Less | B::Quotient | B::QuotientUp, [length, amount]) => {
+                let operands = [self.scalar_of(length)?, self.scalar_of(amount)?];
+                self.length_arithmetic(builtin, operands)
+            }
+            (B::RunBody, [Typed { val: Val::Body(body), .. }, item]) => return self.run_body(body, item.val.clone()),
+            (B::CountBetween | B::CountPositions, [first, second, Typed { val: Val::Body(body), .. }]) => {
+                let operands = [self.scalar_of(first)?, self.scalar_of(second)?];
+                match builtin {
+                    B::CountBetween => self.count_between(operands, body, |_, index| index)?,
+                    _ => self.count_positions(operands[0], operands[1], body)?,
+                }
+                return Ok(Val::unit());
+            }
+            (B::LevelForAll, [length]) => self.scalar_of(length).map(|length| self.level_for_all(length))?,
+            (B::Refuse, [message, help]) => {
+                let [message, help] = [message, help].map(|text| self.text_of(&text.val).unwrap_or_default());
+                return Err(self.error(Code::Unsupported, message, &help));
+            }
+            _ => unreachable!("the library gives each builtin its operands"),
         };
-        Ok(Val::Scalar(self.b.calc_as(calc, &operands, ty)))
+        Ok(Val::Scalar(value))
     }
 
-    fn atomic(&mut self, operation: &str, args: &[(Val, Ty)], result: &Ty) -> Result<Val> {
-        let ty = self.scalar_type(result)?;
-        let pointee = self.pointee(&args[0].0, &args[0].1)?;
-        let Val::Stored(place) = &pointee else { return Ok(pointee) };
-        let atomic = match operation {
-            "load" if self.frozen.contains(&place.memory) => return self.read(pointee, result),
-            "load" => Atomic::Load,
-            "swap" => Atomic::Swap,
-            "compare_swap" => Atomic::CompareSwap,
-            _ => Atomic::Update(Calc::from_name(operation).expect("the library names an operation")),
+    fn flag(&mut self, flag: &Typed) -> Result<bool> {
+        self.scalar_of(flag).map(|value| self.b.constant(value) == Some(1))
+    }
+
+    fn about_type(&mut self, builtin: Builtin) -> Result<Val> {
+        let ty = self.frame().generics[0].clone();
+        Ok(match (builtin, ty.scalar()) {
+            (Builtin::HasState, _) => self.has_state(&ty).map(|answer| self.integer(Scalar::Bool, answer.into()))?,
+            (Builtin::IsClonedPlainly, _) => {
+                self.is_plain(Known::Clone, &ty).map(|answer| self.integer(Scalar::Bool, answer.into()))?
+            }
+            (Builtin::IsBuiltIn, _) => {
+                let is_users =
+                    matches!(ty.kind, Kind::Adt(id) if !self.front.items.is_library(self.front.items[id].head.scope));
+                self.integer(Scalar::Bool, (!is_users).into())
+            }
+            (Builtin::Bits, Some(ty)) => Val::Scalar(self.b.word(if ty.is_wide() { 128 } else { ty.in_ir().bits() })),
+            (Builtin::Least, Some(ty)) => self.integer(ty, ty.bounds().0),
+            (Builtin::Greatest, Some(ty)) => {
+                self.integer(ty, if ty.is_in(Scalars::UNSIGNED) { -1 } else { ty.bounds().1 })
+            }
+            (_, Some(ty)) if ty.is_wide() => self.integer(Scalar::Usize, 16),
+            _ if self.front.has_rustcs_layout(&ty)? => {
+                let layout = self.layout(&ty)?;
+                self.integer(Scalar::Usize, if builtin == Builtin::SizeOf { layout.size } else { layout.align }.into())
+            }
+            _ => {
+                let message = format!("rustc is free to choose the layout of `{}`", self.front.show(&ty, &[]));
+                return Err(self.error(Code::Unsupported, message, "give it a `#[repr]`"));
+            }
+        })
+    }
+
+    fn about_slice(&mut self, builtin: Builtin, slice: &Typed, rest: &[Typed], result: &Ty) -> Result<Val> {
+        let (first, length) = match self.pointee(&slice.val, &slice.ty)? {
+            Val::Slice(first, length) => (first, length),
+            // It is the payload of a variant that is not there.
+            _ => (self.table("nothing", Arc::default()), self.b.int(Type::Usize, 0)),
+        };
+        let stride = self.layout(&slice.ty.inner().element())?.size;
+        let numbers = rest.iter().map(|number| self.scalar_of(number)).collect::<Result<Vec<_>>>()?;
+        let pointee = match (builtin, &numbers[..]) {
+            (Builtin::Length, _) => return Ok(Val::Scalar(length)),
+            (Builtin::Element, &[index]) => Val::Stored(self.advance(&first, index, stride)),
+            (Builtin::Piece, &[from, length]) => Val::Slice(self.advance(&first, from, stride), length),
+            (Builtin::SubSlice, &[from, to, _]) => {
+                let inclusive = self.flag(&rest[2])?;
+                let to = self.checked_end([from, to], inclusive, length);
+                Val::Slice(self.advance(&first, from, stride), self.length_between(from, to))
+            }
+            (Builtin::Resize, &[length]) => Val::Slice(first, length),
+            _ if result.inner().is_unsized() => Val::Slice(first, length),
+            _ => Val::Stored(first),
+        };
+        Ok(pointee.reference())
+    }
+
+    /// Gives the index past the last element.
+    fn checked_end(&mut self, [from, mut to]: [Value; 2], inclusive: bool, length: Value) -> Value {
+        if to != length || inclusive {
+            let inside = self.b.calc(if inclusive { Calc::Lt } else { Calc::Le }, [to, length]);
+            self.check(inside, "range end index {} is out of range for a slice of length {}", &[to, length]);
+            to = self.b.calc_int(Calc::Add, to, inclusive);
+        }
+        if self.b.constant(from) != Some(0) {
+            let ordered = self.b.calc(Calc::Le, [from, to]);
+            self.check(ordered, "slice index starts at {} but ends at {}", &[from, to]);
+        }
+        to
+    }
+
+    fn atomic(&mut self, atomic: Atomic, args: &[Typed], result: &Ty) -> Result<Val> {
+        let Some(ty) = self.front.as_scalar(result)?.filter(|ty| ty.size() >= 4) else {
+            let message = format!("this needs a number of 32 or 64 bits, not `{}`", self.front.show(result, &[]));
+            return Err(self.error(
+                Code::TypeMismatch,
+                message,
+                "use a wider type, or a plain `+=`, which is a reduction",
+            ));
+        };
+        let pointee = self.pointee(&args[0].val, &args[0].ty)?;
+        let (Val::Stored(place), true) = (&pointee, self.is_writable(&pointee)) else {
+            return self.read(pointee, result);
         };
         let mut operands = vec![self.index_of(place, ty.size())];
-        operands.extend(args[1..].iter().map(|(val, _)| self.scalar(val, ty)));
+        operands.extend(args[1..].iter().map(|arg| self.scalar(&arg.val, ty)));
         Ok(Val::Scalar(self.b.value(Op::Atomic(place.memory, ty, atomic), &operands, ty)))
     }
 
-    fn swap(&mut self, first: Val, (second, reference): &(Val, Ty)) -> Result<Val> {
-        let ty = reference.inner();
-        match (first, self.pointee(second, reference)?) {
-            (Val::Vec(first), Val::Vec(second)) if self.parallel.is_empty() => {
+    fn swap(&mut self, first: &Typed, second: &Typed) -> Result<Val> {
+        let ty = first.ty.inner();
+        match [self.pointee(&first.val, &first.ty)?, self.pointee(&second.val, &second.ty)?] {
+            [Val::Vec(first), Val::Vec(second)] if self.parallel.is_empty() => {
                 self.b.effect(Op::Swap(first, second), &[])
             }
-            (Val::Stored(first), Val::Stored(second)) => {
-                let a = self.read(Val::Stored(first.clone()), ty)?;
-                let b = self.read(Val::Stored(second.clone()), ty)?;
-                self.write(&first, &b, ty)?;
-                self.write(&second, &a, ty)?;
-            }
-            _ => {
+            [Val::Vec(_), _] => {
                 return Err(self.error(
                     Code::Misplaced,
                     "two `Vec`s cannot be swapped inside a parallel loop",
                     "swap them after it",
                 ));
             }
+            [first, second] => {
+                let old = [self.read(first.clone(), ty)?, self.read(second.clone(), ty)?];
+                self.assign(&first, &old[1], ty)?;
+                self.assign(&second, &old[0], ty)?;
+            }
         }
         Ok(Val::unit())
-    }
-
-    /// `chunks`, `chunks_exact` and `windows`.
-    fn pieces(&mut self, name: &str, first: Place, end: Value, args: &[(Val, Ty)]) -> Result<Val> {
-        let length = self.scalar(&args[1].0, Type::Usize);
-        let size = self.layout(args[0].1.inner().inner())?.size;
-        let total = self.word_of(end);
-        let each = self.positive(length, Type::U32);
-        let (count, step) = match name {
-            "chunks" => (self.div_ceil(total, each), length),
-            "chunks_exact" => (self.b.calc(Calc::Div, [total, each]), length),
-            _ => {
-                let overlap = self.b.calc_int(Calc::Sub, each, 1);
-                (self.saturating_sub(total, overlap), self.b.int(Type::Usize, 1))
-            }
-        };
-        let items = Items::Pieces { first, size, length, step, end: (name == "chunks").then_some(end) };
-        Ok(Val::Iter(Iter { count, level: None, items }.into()))
-    }
-
-    fn adapter(&mut self, name: &str, inner: Rc<Iter>, item: &Ty, argument: Option<&Val>) -> Result<Val> {
-        let mut count = inner.count;
-        let mut level = inner.level;
-        let ty = self.b.ty(inner.count);
-        let zero = self.b.int(ty, 0);
-        let one = self.b.int(ty, 1);
-        let items = match (name, argument) {
-            ("zip", Some(Val::Iter(other))) => {
-                let wider = if self.b.ty(other.count) == Type::U64 { Type::U64 } else { ty };
-                let counts = [self.b.cast(count, wider), self.b.cast(other.count, wider)];
-                (count, level) = (self.b.calc(Calc::Min, counts), level.or(other.level));
-                Items::Zipped(inner, other.clone())
-            }
-            (_, Some(amount)) => {
-                let amount = self.scalar(amount, Type::Usize);
-                let amount = if name == "step_by" { self.positive(amount, ty) } else { self.clamped(amount, ty) };
-                let (first, step);
-                (count, first, step) = match name {
-                    "step_by" => (self.div_ceil(count, amount), zero, amount),
-                    "skip" => (self.saturating_sub(count, amount), amount, one),
-                    _ => (self.b.calc(Calc::Min, [count, amount]), zero, one),
-                };
-                Items::Picked { inner, first, step }
-            }
-            ("at_once", _) => {
-                let is_short = self.b.constant(count).is_some_and(|count| count <= 64);
-                level = (self.parallel.is_empty() && !is_short && self.mode == Mode::Program).then_some(Level::Grid);
-                return Ok(if level.is_some() {
-                    Val::Iter(Iter { count, level, items: Items::Same(inner) }.into())
-                } else {
-                    Val::Iter(inner)
-                });
-            }
-            ("rev", _) if !inner.traits(self.b).1 => {
-                let help = "call `rev` first, or start from an exclusive range of `usize` or a 32-bit type";
-                return Err(self.error(
-                    Code::TypeMismatch,
-                    "Rust cannot reverse this, since it does not know its length",
-                    help,
-                ));
-            }
-            ("rev", _) => Items::Reversed(inner),
-            ("enumerate", _) => Items::Enumerated(inner),
-            ("copied", _) => Items::Copied(inner, item.clone()),
-            _ => {
-                level = Some(if name == "parallel" {
-                    Level::Grid
-                } else if name == "lanes" {
-                    Level::Lanes
-                } else {
-                    Level::Workgroups
-                });
-                Items::Same(inner)
-            }
-        };
-        Ok(Val::Iter(Iter { count, level, items }.into()))
-    }
-
-    fn positive(&mut self, amount: Value, ty: Type) -> Value {
-        let nonzero = self.b.calc_int(Calc::Ne, amount, 0);
-        self.check(nonzero, "a step or a chunk's size must not be zero", &[]);
-        self.clamped(amount, ty)
-    }
-
-    /// A `usize` as the type of a count, or the most that this holds. No count is greater, so it has the same effect.
-    pub(super) fn clamped(&mut self, amount: Value, ty: Type) -> Value {
-        let at_most = if ty.size() < 8 { self.b.calc_int(Calc::Min, amount, ty.mask()) } else { amount };
-        self.b.cast(at_most, ty)
-    }
-
-    fn div_ceil(&mut self, count: Value, step: Value) -> Value {
-        let whole = self.b.calc(Calc::Div, [count, step]);
-        let rest = self.b.calc(Calc::Rem, [count, step]);
-        let extra = self.b.calc_int(Calc::Min, rest, 1);
-        self.b.calc(Calc::Add, [whole, extra])
-    }
-
-    fn saturating_sub(&mut self, a: Value, b: Value) -> Value {
-        let larger = self.b.calc(Calc::Max, [a, b]);
-        self.b.calc(Calc::Sub, [larger, b])
     }
 }

@@ -1,9 +1,8 @@
 //! Branches: `if`, `match` and the short-circuit operators.
 
 use super::*;
-use crate::ir::Region;
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// Emits an `If`, and returns whether each side can end without jumping.
     pub(super) fn fork(
         &mut self,
@@ -17,9 +16,10 @@ impl Lowerer<'_, '_> {
             Some(_) => return Ok([self.contained(then)?, false]),
             None => {}
         }
-        let (then, otherwise): ((Region, _), _) = (self.region(&[], then)?, self.region(&[], otherwise)?);
-        self.b.emit(Op::If, &[condition], &[], vec![then.0, otherwise.0]);
-        Ok([then.1, otherwise.1])
+        let (then, then_continues) = self.region(&[], then)?;
+        let (otherwise, otherwise_continues) = self.region(&[], otherwise)?;
+        self.b.emit(Op::If, &[condition], &[], vec![then, otherwise]);
+        Ok([then_continues, otherwise_continues])
     }
 
     pub(super) fn branch(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr, ty: &Ty) -> Result<Val> {
@@ -31,8 +31,8 @@ impl Lowerer<'_, '_> {
         let result_place = result.as_ref();
         let sides = self.fork(
             condition,
-            |this| this.deliver(result_place, then),
-            |this| this.deliver(result_place, otherwise),
+            |this| this.deliver(result_place, ty, then),
+            |this| this.deliver(result_place, ty, otherwise),
         )?;
         self.resume(sides.contains(&true))?;
         self.collect(result, ty)
@@ -46,9 +46,9 @@ impl Lowerer<'_, '_> {
         }
         let result = self.b.variable("", left).into();
         let go_on = if stop_on { self.b.calc(Calc::Not, [left]) } else { left };
-        self.fork(go_on, |this| this.deliver(Some(&result), right), |_| Ok(()))?;
+        self.fork(go_on, |this| this.deliver(Some(&result), &Scalar::Bool.into(), right), |_| Ok(()))?;
         self.resume(true)?;
-        self.collect(Some(result), &Type::Bool.into())
+        self.collect(Some(result), &Scalar::Bool.into())
     }
 
     /// The arms stand one after another, not inside each other, since WGSL limits nesting.
@@ -56,13 +56,17 @@ impl Lowerer<'_, '_> {
         let subject = self.locate(subject)?;
         let mut cases = Vec::new();
         for arm in arms {
-            let alternatives = match &arm.pattern.kind {
-                PatternKind::Or(cases) if !arm.pattern.locals().is_empty() => cases.iter().collect(),
-                _ => vec![&arm.pattern],
-            };
-            for pattern in alternatives {
+            // A guard is tried again for each alternative that matches.
+            let patterns =
+                if arm.guard.is_some() { patterns::alternatives(&arm.pattern) } else { vec![arm.pattern.clone()] };
+            if patterns.len() > limits::ALTERNATIVES {
+                let message = format!("a guard follows more than the limit of {} alternatives", limits::ALTERNATIVES);
+                return Err(self.error(Code::Limit, message, "test with `matches!` inside the guard"));
+            }
+            for pattern in patterns {
                 // Every test comes first: an arm's body may change what is being matched.
-                cases.push((pattern, arm, self.test(pattern, &subject)?));
+                let matches = self.test(&pattern, &subject)?;
+                cases.push((pattern, arm, matches));
             }
         }
         // With no variable for the result, a reduction can be seen through a `match` on a constant.
@@ -72,6 +76,9 @@ impl Lowerer<'_, '_> {
         {
             self.bind(pattern, subject)?;
             return self.value(&arm.body);
+        }
+        if let Some(val) = self.lone_value(&cases, &subject)? {
+            return Ok(val);
         }
         let result = self.result_variable(ty)?;
         let mut unmatched = self.b.bits(Type::Bool, 1);
@@ -85,7 +92,7 @@ impl Lowerer<'_, '_> {
                 this.bind(pattern, subject.clone())?;
                 let conditions = arm.guard.iter().flat_map(conjuncts).collect::<Vec<_>>();
                 this.given(&conditions, retry, &mut |this| {
-                    this.deliver(result.as_ref(), &arm.body).inspect(|()| continues = true)
+                    this.deliver(result.as_ref(), ty, &arm.body).inspect(|()| continues = true)
                 })
             };
             self.fork(taken, body, |_| Ok(()))?;
@@ -93,6 +100,27 @@ impl Lowerer<'_, '_> {
         }
         self.resume(continues)?;
         self.collect(result, ty)
+    }
+
+    /// Where one of two arms leaves, as with `?` and `unwrap`, the other follows it and needs no variable for its value.
+    fn lone_value(&mut self, cases: &[(Pattern, &Arm, Value)], subject: &Val) -> Result<Option<Val>> {
+        let [
+            (first_pattern, first @ Arm { guard: None, .. }, matches),
+            (second_pattern, second @ Arm { guard: None, .. }, _),
+        ] = cases
+        else {
+            return Ok(None);
+        };
+        if second.body.ty.kind != Kind::Never || first.body.ty.kind == Kind::Never {
+            return Ok(None);
+        }
+        let leave = |this: &mut Self| {
+            this.bind(second_pattern, subject.clone()).and_then(|()| this.value(&second.body)).map(drop)
+        };
+        let [continues, _] = self.fork(*matches, |_| Ok(()), leave)?;
+        self.resume(continues)?;
+        self.bind(first_pattern, subject.clone())?;
+        self.value(&first.body).map(Some)
     }
 
     /// Lowers `body` where all the conditions hold, and sets `retry` where one fails.
@@ -115,11 +143,11 @@ impl Lowerer<'_, '_> {
             this.given(rest, retry, body)
         };
         let set = self.b.bits(Type::Bool, 1);
-        self.fork(holds, then, |this| {
-            let _: () = this.b.set(flag, set);
+        let retry = |this: &mut Self| {
+            this.b.set(flag, set);
             Ok(())
-        })
-        .map(drop)
+        };
+        self.fork(holds, then, retry).map(drop)
     }
 
     pub(super) fn declaration(

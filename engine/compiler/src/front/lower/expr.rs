@@ -2,122 +2,121 @@
 
 use super::*;
 use crate::front::check::float_bits;
+use crate::front::constants::Constant;
+use crate::front::names::ConstId;
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Val> {
+        self.typed(expr).map(|typed| typed.val)
+    }
+
+    pub(super) fn typed(&mut self, expr: &Expr) -> Result<Typed> {
         self.at(expr, |this, ty| this.lower(expr, ty).and_then(|val| this.read(val, ty)))
     }
 
     /// Like `value`, but of a place expression it gives the place itself, unread.
     pub(super) fn locate(&mut self, expr: &Expr) -> Result<Val> {
+        self.located(expr).map(|typed| typed.val)
+    }
+
+    fn located(&mut self, expr: &Expr) -> Result<Typed> {
         self.at(expr, |this, ty| this.lower(expr, ty))
     }
 
     pub(super) fn scalar_value(&mut self, expr: &Expr) -> Result<Value> {
-        let val = self.value(expr)?;
-        let ty = self.concrete(&expr.ty);
-        let ty = self.scalar_type(&ty)?;
-        Ok(self.scalar(&val, ty))
+        self.typed(expr).and_then(|typed| self.scalar_of(&typed))
     }
 
-    fn at(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self, &Ty) -> Result<Val>) -> Result<Val> {
+    fn at(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self, &Ty) -> Result<Val>) -> Result<Typed> {
         let outer = self.b.span;
-        let ty = self.concrete(&expr.ty);
         if !expr.span.is_empty() {
             self.b.span = expr.span;
         }
         self.depth += 1;
-        let val = self.check_limits().and_then(|()| lower(self, &ty));
+        let typed = self
+            .check_limits()
+            .and_then(|()| self.concrete(&expr.ty))
+            .and_then(|ty| Ok(Typed { val: lower(self, &ty)?, ty }));
         self.depth -= 1;
-        self.b.span = outer;
-        val
+        let span = std::mem::replace(&mut self.b.span, outer);
+        typed.map_err(|stop| if let Stop::Error(error) = stop { Stop::Error(error.placed(span)) } else { stop })
     }
 
     fn lower(&mut self, expr: &Expr, ty: &Ty) -> Result<Val> {
         Ok(match &expr.kind {
-            ExprKind::Literal(literal) => {
-                let ty = self.scalar_type(ty)?;
-                Val::Scalar(match literal {
-                    Literal::Integer(value) => self.b.int(ty, *value),
-                    Literal::Float(digits) => self.b.bits(ty, float_bits(ty, digits)),
-                })
-            }
+            ExprKind::Literal(literal) => self.literal(literal, ty),
             ExprKind::Local(local) => self.frame().locals[*local].clone(),
             ExprKind::Const(id, generics) => self.constant(*id, generics, ty)?,
             ExprKind::ConstParam(position) => match (self.frame().generics[*position].kind, ty.scalar()) {
-                (Kind::Const(bits), Some(ty)) => Val::Scalar(self.b.bits(ty, bits)),
+                (Kind::Const(bits), Some(ty)) => Val::Scalar(self.b.bits(ty.in_ir(), bits)),
                 _ => return Err(crate::front::declarations::needs_type(self.b.span).into()),
             },
-            ExprKind::Zero => Val::Zero,
             ExprKind::Aggregate(parts) => self.aggregate(parts, None, ty)?,
+            ExprKind::Variant(variant, parts) => {
+                let parts =
+                    parts.iter().map(|(position, part)| Ok((*position, self.value(part)?))).collect::<Result<_>>()?;
+                self.construct(ty, *variant, parts)?
+            }
             ExprKind::Update(parts, base) => self.aggregate(parts, Some(base), ty)?,
             ExprKind::Repeat(element) => Val::Repeat(self.value(element)?.into()),
             ExprKind::NewVec(element, length) => self.new_vec(element, length, ty.inner())?,
+            ExprKind::Closure(position) => self.closure(*position)?,
 
-            ExprKind::Unary(calc, operand) => {
-                let operand = self.scalar_value(operand)?;
-                Val::Scalar(self.b.calc(*calc, [operand]))
-            }
+            ExprKind::Unary(calc, operand) => self.typed(operand).and_then(|operand| self.unary(*calc, operand))?,
             ExprKind::Binary(calc, left, right) => {
-                let left = self.scalar_value(left)?;
-                let right = self.scalar_value(right)?;
-                Val::Scalar(self.arithmetic(*calc, left, right, !expr.span.is_empty()))
+                let [left, right] = [self.typed(left)?, self.typed(right)?];
+                self.binary(*calc, left, right)?
             }
             ExprKind::Compare(comparison, left, right) => {
-                let a = self.value(left)?;
-                let b = self.value(right)?;
-                let ty = self.concrete(&left.ty);
-                Val::Scalar(self.compare(*comparison, &a, &b, &ty)?)
+                let is_scalar = self.concrete(&left.ty)?.scalar().is_some();
+                let left = if is_scalar { self.typed(left)? } else { self.located(left)? };
+                let right = if is_scalar { self.typed(right)? } else { self.located(right)? };
+                Val::Scalar(self.compare(*comparison, &left, &right)?)
             }
             ExprKind::And(left, right) => self.short_circuit(left, right, false)?,
             ExprKind::Or(left, right) => self.short_circuit(left, right, true)?,
             ExprKind::Cast(operand) => {
-                let operand = self.scalar_value(operand)?;
-                let ty = self.scalar_type(ty)?;
-                Val::Scalar(self.b.cast(operand, ty))
+                let operand = self.typed(operand)?;
+                self.cast(operand, ty.scalar().ok_or(Stop::Diverged)?)?
             }
             ExprKind::Assign(target, value) => {
                 let val = self.value(value)?;
-                let ty = self.concrete(&target.ty);
-                self.layout(&ty)?;
-                if let Val::Stored(place) = self.locate(target)? {
-                    self.write(&place, &val, &ty)?;
-                }
-                Val::unit()
+                let target = self.located(target)?;
+                self.assign(&target.val, &val, &target.ty)?
             }
             ExprKind::Modify(calc, target, operand) => self.modify(*calc, target, operand)?,
 
+            // A reborrow gives the same reference, even that to a temporary which was never put in a variable.
+            ExprKind::Borrow(place) if let ExprKind::Deref(_) = place.kind => self.locate(place)?.reference(),
             ExprKind::Borrow(place) => {
                 let place = self.locate(place)?;
                 self.reference_to(place, ty.inner(), ty.kind == Kind::Ref { mutable: true })?
             }
             ExprKind::Deref(reference) => {
-                let val = self.locate(reference)?;
-                let ty = self.concrete(&reference.ty);
-                self.pointee(&val, &ty)?
+                self.located(reference).and_then(|reference| self.pointee(&reference.val, &reference.ty))?
             }
             ExprKind::Unsize(array) => {
-                let val = self.locate(array)?;
-                let ty = self.concrete(&array.ty);
-                Val::Slice(self.in_memory(&val, &ty)?, self.b.int(Type::Usize, ty.length().unwrap_or(0)))
+                let Typed { val, ty } = self.located(array)?;
+                Val::Slice(self.in_memory(&val, &ty)?, self.length(&val, &ty))
             }
-            ExprKind::IntoIter(source) => self.iterator(source)?,
+            ExprKind::Temporary(value) => self.located(value).and_then(|value| self.writable(value.val, &value.ty))?,
+            ExprKind::Point(function) => self.typed(function).and_then(|function| self.point(function.ty))?,
             ExprKind::Field(base, position) => {
-                let val = self.locate(base)?;
-                let ty = self.concrete(&base.ty);
-                self.part(&val, &ty, *position)?
+                self.located(base).and_then(|base| self.part(&base.val, &base.ty, *position))?
             }
             ExprKind::Index(base, index) => self.index(base, index)?,
-            ExprKind::SubSlice { base, from, to, inclusive } => {
-                self.sub_slice(base, from.as_deref(), to.as_deref(), *inclusive, ty.inner())?
+            ExprKind::Overloaded { base, index, mutable } => {
+                self.overloaded_place(base, index.as_deref(), *mutable, ty)?
             }
 
-            ExprKind::Call(id, generics, args) => {
-                let generics = generics.iter().map(|ty| self.concrete(ty)).collect();
+            ExprKind::Call(id, generics, args) => self.call_expr(*id, generics, args)?,
+            ExprKind::Invoke(function, args) => {
+                let is_pointer = self.concrete(&function.ty)?.kind == Kind::Pointer;
+                let function = if is_pointer { self.typed(function)? } else { self.located(function)? };
                 let args = args.iter().map(|arg| self.value(arg)).collect::<Result<_>>()?;
-                self.call(*id, generics, args)?
+                self.invoke(function.val, &function.ty, args)?
             }
-            ExprKind::Builtin(name) => self.builtin(name, ty)?,
+            ExprKind::Builtin(builtin, operands) => self.builtin(*builtin, operands, ty)?,
             ExprKind::Assert(condition, message) => self.assertion(condition.as_deref(), message)?,
             ExprKind::Print(message) => self.print(message)?,
 
@@ -125,7 +124,7 @@ impl Lowerer<'_, '_> {
                 statements.iter().try_for_each(|statement| self.locate(statement).map(drop))?;
                 tail.as_ref().map_or(Ok(Val::unit()), |tail| self.value(tail))?
             }
-            ExprKind::Labelled(target, body) => self.with_target(*target, ty, |this| this.value(body))?,
+            ExprKind::Labelled(target, body) => self.with_target(*target, "left", ty, |this| this.value(body))?,
             ExprKind::Let { pattern, value, otherwise } => {
                 self.declaration(pattern, value.as_deref(), otherwise.as_deref()).map(|()| Val::unit())?
             }
@@ -137,14 +136,30 @@ impl Lowerer<'_, '_> {
         })
     }
 
-    fn constant(&mut self, id: usize, generics: &[Ty], ty: &Ty) -> Result<Val> {
-        let generics: Vec<_> = generics.iter().map(|ty| self.concrete(ty)).collect();
-        let constant = self.front.constant(id, &generics, self.b.span)?;
-        if let Some(ty) = ty.scalar() {
-            return Ok(Val::Scalar(self.b.bits(ty, ty.read(&constant.bytes, 0).unwrap_or(0))));
+    fn literal(&mut self, literal: &Literal, ty: &Ty) -> Val {
+        match (literal, ty.scalar()) {
+            (Literal::Integer(value), Some(ty)) => self.integer(ty, *value),
+            (Literal::Float(digits), Some(ty)) => Val::Scalar(self.b.bits(ty.in_ir(), float_bits(ty.in_ir(), digits))),
+            (Literal::Text(text), _) => {
+                let first = self.table("text", text.as_bytes().into());
+                Val::Slice(first, self.b.int(Type::Usize, text.len() as u64)).reference()
+            }
+            _ => unreachable!("a number is a scalar"),
         }
-        let place = self.table(&self.front.items.constants[id].syntax.ident.to_string(), constant.bytes);
-        Ok(match (ty.kind, constant.ty.length()) {
+    }
+
+    fn constant(&mut self, id: ConstId, generics: &[Ty], ty: &Ty) -> Result<Val> {
+        let (bytes, own) = match self.front.constant(id, self.all_concrete(generics)?)? {
+            Constant::Bytes(bytes, own) => (bytes, own),
+            Constant::Inline(body, generics) => {
+                return self.within(&body, generics, |this| this.value(&body.code.value));
+            }
+        };
+        if let Some(ty) = self.front.as_scalar(ty)? {
+            return Ok(Val::Scalar(self.b.bits(ty, ty.read(&bytes, 0).unwrap_or(0))));
+        }
+        let place = self.table(&self.front.items[id].head.name, bytes);
+        Ok(match (ty.kind, own.length()) {
             (Kind::Ref { .. }, Some(length)) if ty.inner().kind == Kind::Slice => {
                 Val::Slice(place, self.b.int(Type::Usize, length)).reference()
             }
@@ -164,6 +179,18 @@ impl Lowerer<'_, '_> {
             .enumerate()
             .map(|(position, part)| part.map_or_else(|| self.part(&base, ty, position), Ok));
         Ok(Val::Parts(parts.collect::<Result<_>>()?))
+    }
+
+    /// A struct or a variant, from its fields by their positions among the parts.
+    pub(super) fn construct(&mut self, ty: &Ty, variant: usize, fields: Vec<(usize, Val)>) -> Result<Val> {
+        let Kind::Adt(id) = ty.kind else { unreachable!("only structs and enums have variants") };
+        let shape = self.front.shape(id)?;
+        let mut parts = vec![Val::Zero; shape.parts.len()];
+        if let Some(tag) = shape.tag {
+            parts[0] = self.integer(tag, shape.variants[variant].discriminant);
+        }
+        fields.into_iter().for_each(|(position, val)| parts[position] = val);
+        Ok(if shape.is_only_tag() { parts.remove(0) } else { Val::Parts(parts.into()) })
     }
 
     fn new_vec(&mut self, element: &Expr, length: &Expr, ty: &Ty) -> Result<Val> {
@@ -189,90 +216,21 @@ impl Lowerer<'_, '_> {
         Ok(Val::Vec(memory))
     }
 
-    fn modify(&mut self, calc: Calc, target: &Expr, operand: &Expr) -> Result<Val> {
-        let operand = self.scalar_value(operand)?;
-        let ty = self.concrete(&target.ty);
-        let current = self.locate(target)?;
-        let scalar = self.scalar_type(&ty)?;
-        if let Val::Stored(place) = &current {
-            let old = self.scalar(&current, scalar);
-            let new = self.arithmetic(calc, old, operand, !target.span.is_empty());
-            self.write(place, &Val::Scalar(new), &ty)?;
-        }
-        Ok(Val::unit())
-    }
-
-    fn arithmetic(&mut self, calc: Calc, left: Value, mut right: Value, is_users: bool) -> Value {
-        let ty = self.b.ty(left);
-        if let Calc::Shl | Calc::Shr = calc {
-            right = self.b.cast(right, Type::U32);
-        }
-        if ty.is_integer() && matches!(calc, Calc::Div | Calc::Rem) {
-            let nonzero = self.b.calc_int(Calc::Ne, right, 0);
-            self.check(nonzero, "attempt to divide {} by zero", &[left]);
-            if ty.is_signed() && self.b.constant(right).is_none_or(|divisor| divisor == ty.mask()) {
-                let fits = [self.b.calc_int(Calc::Ne, left, ty.bounds().0), self.b.calc_int(Calc::Ne, right, -1)];
-                let fits = self.b.calc(Calc::Or, fits);
-                self.check(fits, "attempt to divide {} by -1, which overflows", &[left]);
-            }
-        }
-        if self.mode == Mode::Constant && is_users && ty.is_integer() {
-            self.b.effect(Op::NoOverflow(calc), &[left, right]);
-        }
-        self.b.calc(calc, [left, right])
-    }
-
-    fn compare(&mut self, comparison: Comparison, a: &Val, b: &Val, ty: &Ty) -> Result<Value> {
-        use Comparison::*;
-        if let Gt | Ge = comparison {
-            return self.compare(if comparison == Gt { Lt } else { Le }, b, a, ty);
-        }
-        if self.front.is_half(ty) {
-            let widen = self.front.library_method("to_f32", ty)?;
-            let a = self.call(widen, Vec::new(), vec![a.clone()])?;
-            let b = self.call(widen, Vec::new(), vec![b.clone()])?;
-            return self.compare(comparison, &a, &b, &Type::F32.into());
-        }
-        if let Kind::Scalar(_) | Kind::Enum(_) = ty.kind {
-            let ty = self.scalar_type(ty)?;
-            let operands = [self.scalar(a, ty), self.scalar(b, ty)];
-            return Ok(self.b.calc([Calc::Eq, Calc::Ne, Calc::Lt, Calc::Le][comparison as usize], operands));
-        }
-        if comparison == Ne {
-            let equal = self.compare(Eq, a, b, ty)?;
-            return Ok(self.b.calc(Calc::Not, [equal]));
-        }
-        // From the last part to the first: the first that differs decides. Two `None`s have equal payloads, of zeros.
-        let (count, types) = self.parts_of(ty)?;
-        let mut rest = self.b.bits(Type::Bool, (comparison != Lt).into());
-        for position in (0..count).rev() {
-            self.check_limits()?;
-            let a = self.part(a, ty, position)?;
-            let b = self.part(b, ty, position)?;
-            let equal = self.compare(Eq, &a, &b, &types(position))?;
-            rest = self.b.calc(Calc::And, [equal, rest]);
-            if comparison != Eq {
-                let less = self.compare(Lt, &a, &b, &types(position))?;
-                rest = self.b.calc(Calc::Or, [less, rest]);
-            }
-        }
-        Ok(rest)
-    }
-
     fn index(&mut self, base: &Expr, index: &Expr) -> Result<Val> {
-        let val = self.locate(base)?;
-        let ty = self.concrete(&base.ty);
+        let Typed { val, ty } = self.located(base)?;
         let index = self.scalar_value(index)?;
-        let length = match val {
-            Val::Slice(_, length) => length,
-            _ => self.b.int(Type::Usize, ty.length().unwrap_or(0)),
-        };
+        let length = self.length(&val, &ty);
         let inside = self.b.calc(Calc::Lt, [index, length]);
         self.check(inside, crate::Site::OUT_OF_BOUNDS, &[length, index]);
         if self.b.constant(inside) == Some(0) {
             return Err(Stop::Diverged);
         }
         self.element(&val, &ty, index)
+    }
+
+    /// Of an array or a slice.
+    pub(super) fn length(&mut self, sequence: &Val, ty: &Ty) -> Value {
+        if let Val::Slice(_, length) = sequence { *length } else { self.b.int(Type::Usize, ty.length().unwrap_or(0)) }
     }
 
     pub(super) fn element(&mut self, sequence: &Val, ty: &Ty, index: Value) -> Result<Val> {
@@ -287,28 +245,22 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn sub_slice(
-        &mut self,
-        base: &Expr,
-        from: Option<&Expr>,
-        to: Option<&Expr>,
-        inclusive: bool,
-        element: &Ty,
-    ) -> Result<Val> {
-        let Val::Slice(first, length) = self.locate(base)? else { return Err(Stop::Diverged) };
-        let zero = self.b.int(Type::Usize, 0);
-        let from = from.map_or(Ok(zero), |from| self.scalar_value(from))?;
-        let mut to = to.map_or(Ok(length), |to| self.scalar_value(to))?;
-        if to != length || inclusive {
-            let inside = self.b.calc(if inclusive { Calc::Lt } else { Calc::Le }, [to, length]);
-            self.check(inside, "range end index {} is out of range for a slice of length {}", &[to, length]);
-            to = self.b.calc_int(Calc::Add, to, inclusive);
+    fn overloaded_place(&mut self, base: &Expr, index: Option<&Expr>, mutable: bool, ty: &Ty) -> Result<Val> {
+        let Typed { val, ty: base_ty } = self.located(base)?;
+        let mut args = vec![self.reference_to(val, &base_ty, mutable)?];
+        let mut generics = vec![base_ty];
+        if let Some(index) = index {
+            let index = self.typed(index)?;
+            args.push(index.val);
+            generics.push(index.ty);
         }
-        if from != zero {
-            let ordered = self.b.calc(Calc::Le, [from, to]);
-            self.check(ordered, "slice index starts at {} but ends at {}", &[from, to]);
-        }
-        let stride = self.layout(element)?.size;
-        Ok(Val::Slice(self.advance(&first, from, stride), self.b.calc(Calc::Sub, [to, from])))
+        let known = match (index, mutable) {
+            (None, false) => Known::Deref,
+            (None, true) => Known::DerefMut,
+            (Some(_), false) => Known::Index,
+            (Some(_), true) => Known::IndexMut,
+        };
+        let reference = self.call_known(known, None, &generics, args)?;
+        self.pointee(&reference, &ty.clone().borrowed(mutable))
     }
 }

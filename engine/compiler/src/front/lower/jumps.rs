@@ -10,6 +10,7 @@ use crate::ir::Region;
 pub struct JumpTarget {
     pub flag: Memory,
     result: Option<Place>,
+    ty: Ty,
     /// How many parallel loops stand around it.
     parallel: usize,
 }
@@ -22,7 +23,7 @@ pub struct Jumps {
     guards: Vec<(Value, Vec<Memory>)>,
 }
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     pub(super) fn none_set(&mut self, flags: &[Memory]) -> Value {
         let mut any = self.b.bits(Type::Bool, 0);
         for flag in flags {
@@ -85,7 +86,12 @@ impl Lowerer<'_, '_> {
         }
         let unset = self.b.bits(Type::Bool, 0);
         let flag = self.b.variable(name, unset);
-        let target = JumpTarget { flag, result: self.result_variable(result)?, parallel: self.parallel.len() };
+        let target = JumpTarget {
+            flag,
+            result: self.result_variable(result)?,
+            ty: result.clone(),
+            parallel: self.parallel.len(),
+        };
         self.frame().targets[id] = Some(target.clone());
         Ok(Some(target))
     }
@@ -102,10 +108,9 @@ impl Lowerer<'_, '_> {
         if ty.is_unit() || ty.kind == Kind::Never { Ok(None) } else { self.variable("", ty).map(Some) }
     }
 
-    pub(super) fn deliver(&mut self, result: Option<&Place>, value: &Expr) -> Result<()> {
+    pub(super) fn deliver(&mut self, result: Option<&Place>, ty: &Ty, value: &Expr) -> Result<()> {
         let val = self.value(value)?;
-        let ty = self.concrete(&value.ty);
-        result.map_or(Ok(()), |place| self.write(place, &val, &ty))
+        result.map_or(Ok(()), |place| self.write(place, &val, ty))
     }
 
     pub(super) fn collect(&mut self, result: Option<Place>, ty: &Ty) -> Result<Val> {
@@ -122,10 +127,11 @@ impl Lowerer<'_, '_> {
     pub(super) fn with_target(
         &mut self,
         id: TargetId,
+        name: &str,
         ty: &Ty,
         lower: impl FnOnce(&mut Self) -> Result<Val>,
     ) -> Result<Val> {
-        let Some(target) = self.open_target(id, if id == RETURN { "returned" } else { "left" }, ty)? else {
+        let Some(target) = self.open_target(id, name, ty)? else {
             return lower(self);
         };
         let continues = self.contained(|this| {
@@ -152,7 +158,7 @@ impl Lowerer<'_, '_> {
                 .into());
         }
         if let Some(value) = value {
-            self.deliver(target.result.as_ref(), value)?;
+            self.deliver(target.result.as_ref(), &target.ty, value)?;
         }
         let set = self.b.bits(Type::Bool, 1);
         self.b.set(target.flag, set);

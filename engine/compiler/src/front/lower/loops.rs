@@ -1,165 +1,87 @@
-//! Loops. Every iterator is a count and a rule for its `k`th item, so a `for` is a counted loop, or a parallel one.
+//! Loops.
+//!
+//! A `for` loop hands its body to the iterator's `drive`, which the library defines for each. An adapter loops over what
+//! it adapts, and a range or a slice counts. So a chain becomes the loop that one would write by hand. Jumps are flags, so
+//! they pass through the iterator's code.
 
 use super::*;
 
-pub struct Iter {
-    /// A `u32`, or a `u64` for a range of 64-bit numbers.
-    pub count: Value,
-    pub level: Option<Level>,
-    pub items: Items,
+/// Up to so many elements, filling an array is not worth a launch.
+const SHORT: u64 = 64;
+/// The levels of parallelism as the library numbers them.
+const LEVELS: [Option<Level>; 4] = [None, Some(Level::Grid), Some(Level::Workgroups), Some(Level::Lanes)];
+
+pub struct LoopBody {
+    looping: Rc<Loop>,
+    frame: usize,
+    span: Span,
+    /// How many parallel loops stand around the `for`, and how many of the user's calls.
+    parallel: usize,
+    calls: usize,
 }
 
-pub enum Items {
-    /// From the first value; an exclusive range has its end too.
-    Range(Value, Option<Value>),
-    /// Of an array or slice of this type, by reference or not.
-    Elements(Val, Ty, bool),
-    /// Sub-slices of a length, so many elements apart, and where the whole ends if the last may be short.
-    Pieces {
-        first: Place,
-        size: u32,
-        length: Value,
-        step: Value,
-        end: Option<Value>,
-    },
-    Reversed(Rc<Iter>),
-    /// Item `first + k * step` of another.
-    Picked {
-        inner: Rc<Iter>,
-        first: Value,
-        step: Value,
-    },
-    Enumerated(Rc<Iter>),
-    Zipped(Rc<Iter>, Rc<Iter>),
-    /// With the type of the references.
-    Copied(Rc<Iter>, Ty),
-    Same(Rc<Iter>),
-}
-
-impl Iter {
-    /// Whether it is an `ExactSizeIterator`, and whether it is a `DoubleEndedIterator`.
-    pub fn traits(&self, b: &Builder) -> (bool, bool) {
-        let counting = |(is_exact, is_reversible)| (is_exact, is_exact && is_reversible);
-        match &self.items {
-            Items::Range(start, Some(_)) => (b.ty(*start).size() <= 4 || b.ty(*start) == Type::Usize, true),
-            Items::Range(start, None) => (b.ty(*start).size() <= 2, true),
-            Items::Elements(..) | Items::Pieces { .. } => (true, true),
-            Items::Reversed(inner) | Items::Copied(inner, _) | Items::Same(inner) => inner.traits(b),
-            Items::Picked { inner, .. } | Items::Enumerated(inner) => counting(inner.traits(b)),
-            Items::Zipped(left, right) => counting((left.traits(b).0 && right.traits(b).0, true)),
-        }
-    }
-}
-
-impl Lowerer<'_, '_> {
-    pub(super) fn iterator(&mut self, source: &Expr) -> Result<Val> {
-        let val = self.value(source)?;
-        let ty = self.concrete(&source.ty);
-        let (count, items) = match ty.kind {
-            Kind::Range { inclusive } => {
-                let scalar = self.scalar_type(ty.inner())?;
-                let start = self.part(&val, &ty, 0)?;
-                let end = self.part(&val, &ty, 1)?;
-                let start = self.scalar(&start, scalar);
-                let end = self.scalar(&end, scalar);
-                (self.range_length(start, end, inclusive), Items::Range(start, (!inclusive).then_some(end)))
-            }
-            Kind::Array => (self.b.word(ty.length().unwrap_or(0) as u32), Items::Elements(val, ty, false)),
-            _ => {
-                let slice @ Val::Slice(_, length) = self.pointee(&val, &ty)? else { return Err(Stop::Diverged) };
-                (self.word_of(length), Items::Elements(slice, ty.inner().clone(), true))
-            }
-        };
-        Ok(Val::Iter(Iter { count, level: None, items }.into()))
-    }
-
-    fn range_length(&mut self, start: Value, end: Value, inclusive: bool) -> Value {
-        let ty = self.b.ty(start);
-        if let Some(&length) = self.lengths.get(&end).filter(|_| !inclusive && self.b.constant(start) == Some(0)) {
-            return length;
-        }
-        let counter = if ty.size() == 8 { Type::U64 } else { Type::U32 };
-        let first = self.b.cast(start, counter);
-        let last = self.b.cast(end, counter);
-        let mut length = self.b.calc(Calc::Sub, [last, first]);
-        if !inclusive && !ty.is_signed() && self.b.constant(start) == Some(0) {
-            return length;
-        }
-        let has_items = self.b.calc(Calc::Le, [start, end]);
-        let zero = self.b.int(counter, 0);
-        if inclusive {
-            length = self.b.calc_int(Calc::Add, length, 1);
-            let is_whole = [self.b.calc_int(Calc::Eq, length, 0), has_items];
-            let is_whole = self.b.calc(Calc::And, is_whole);
-            let countable = self.b.calc(Calc::Not, [is_whole]);
-            self.check(countable, "the range {}..={} has more items than a kernel can count", &[start, end]);
-        }
-        self.b.calc(Calc::Select, [has_items, length, zero])
-    }
-
-    fn item(&mut self, iter: &Iter, k: Value) -> Result<Val> {
-        let uncast = k;
-        let k = self.b.cast(k, self.b.ty(iter.count));
-        match &iter.items {
-            Items::Range(start, _) => {
-                let offset = self.b.cast(uncast, self.b.ty(*start));
-                Ok(Val::Scalar(self.b.calc(Calc::Add, [*start, offset])))
-            }
-            Items::Elements(sequence, ty, by_reference) => {
-                let index = self.b.cast(k, Type::Usize);
-                let element = self.element(sequence, ty, index)?;
-                if *by_reference { Ok(element.reference()) } else { self.read(element, ty.inner()) }
-            }
-            Items::Pieces { first, size, length, step, end } => {
-                let k = self.b.cast(k, Type::Usize);
-                let from = self.b.calc(Calc::Mul, [k, *step]);
-                let length = end.map_or(*length, |end| {
-                    let left = self.b.calc(Calc::Sub, [end, from]);
-                    self.b.calc(Calc::Min, [*length, left])
-                });
-                Ok(Val::Slice(self.advance(first, from, *size), length).reference())
-            }
-            Items::Reversed(inner) => {
-                let last = self.b.calc_int(Calc::Sub, iter.count, 1);
-                let k = self.b.calc(Calc::Sub, [last, k]);
-                self.item(inner, k)
-            }
-            Items::Picked { inner, first, step } => {
-                let offset = self.b.calc(Calc::Mul, [k, *step]);
-                let k = self.b.calc(Calc::Add, [*first, offset]);
-                self.item(inner, k)
-            }
-            Items::Enumerated(inner) => {
-                Ok(Val::Parts([Val::Scalar(self.b.cast(k, Type::Usize)), self.item(inner, k)?].into()))
-            }
-            Items::Zipped(left, right) => Ok(Val::Parts([self.item(left, k)?, self.item(right, k)?].into())),
-            Items::Copied(inner, reference) => {
-                let item = self.item(inner, k)?;
-                self.pointee(&item, reference).and_then(|pointee| self.read(pointee, reference.inner()))
-            }
-            Items::Same(inner) => self.item(inner, k),
-        }
-    }
-
-    pub(super) fn looping(&mut self, looping: &Loop, ty: &Ty) -> Result<Val> {
-        let iteration = match &looping.head {
-            Head::For(pattern, items) => match self.value(items)? {
-                Val::Iter(iter) => Some((pattern, iter)),
-                _ => return Err(Stop::Diverged),
-            },
-            _ => None,
-        };
+impl Lowerer<'_> {
+    pub(super) fn looping(&mut self, looping: &Rc<Loop>, ty: &Ty) -> Result<Val> {
+        let iterator = if let Head::For(_, items) = &looping.head { Some(self.typed(items)?) } else { None };
         let on_break = self.open_target(looping.on_break, "broke", ty)?;
-        match iteration {
-            Some((pattern, iter)) if let Some(level) = iter.level => {
-                self.parallel_loop(looping, pattern, &iter, level)?
-            }
-            Some((pattern, iter)) => self.for_loop(looping, pattern, &iter)?,
-            None => self.while_loop(looping)?,
-        }
+        let goes_on = match iterator {
+            Some(iterator) => self.contained(|this| this.drive(looping, iterator))?,
+            None => self.while_loop(looping).map(|()| !matches!(looping.head, Head::Forever))?,
+        };
         let breaks = self.close_target(on_break.as_ref());
-        self.resume(breaks || !matches!(looping.head, Head::Forever))?;
+        self.resume(breaks || goes_on)?;
         self.target_value(on_break, ty)
+    }
+
+    fn drive(&mut self, looping: &Rc<Loop>, iterator: Typed) -> Result<()> {
+        let body = LoopBody {
+            looping: looping.clone(),
+            frame: self.current,
+            span: self.b.span,
+            parallel: self.parallel.len(),
+            calls: self.calls.len(),
+        };
+        let outer = self.is_in_loop_head;
+        self.is_in_loop_head |= !self.frame().body.is_library;
+        let driven =
+            self.call_known(Known::Iterator, Some("drive"), &[iterator.ty], vec![iterator.val, Val::Body(body.into())]);
+        self.is_in_loop_head = outer;
+        driven.map(drop)
+    }
+
+    pub(super) fn run_body(&mut self, body: &LoopBody, item: Val) -> Result<Val> {
+        let Head::For(pattern, _) = &body.looping.head else { unreachable!("only a `for` is driven") };
+        let frame = std::mem::replace(&mut self.current, body.frame);
+        let span = std::mem::replace(&mut self.b.span, body.span);
+        let calls = self.calls.split_off(body.calls);
+        let was_in_head = self.is_in_loop_head;
+        let lowered = self.bind(pattern, item.clone()).and_then(|()| {
+            if !self.frame().body.is_library {
+                self.is_in_loop_head = false;
+                self.name_iteration_after(&item, body.parallel);
+            }
+            self.iteration(&body.looping)
+        });
+        self.is_in_loop_head = was_in_head;
+        self.calls.extend(calls);
+        self.b.span = span;
+        self.current = frame;
+        lowered?;
+        self.resume(true).map(|()| Val::unit())
+    }
+
+    /// If the `for` is a parallel loop, messages call its iterations by the user's variable.
+    fn name_iteration_after(&mut self, item: &Val, outer_loops: usize) {
+        let Some(own) = self.parallel.get_mut(outer_loops) else { return };
+        let first = if let Val::Parts(parts) = item { parts.first() } else { Some(item) };
+        if let Some(Val::Scalar(value)) = first
+            && let Some(name) = self.b.name_of(*value).cloned()
+        {
+            self.b.suggest_name(self.words.get(&own.value).copied().unwrap_or(own.value), &name);
+            own.name = name;
+            own.value = *value;
+        }
+        self.mark_iteration();
     }
 
     fn iteration(&mut self, looping: &Loop) -> Result<()> {
@@ -169,23 +91,22 @@ impl Lowerer<'_, '_> {
         Ok(())
     }
 
-    fn for_loop(&mut self, looping: &Loop, pattern: &Pattern, iter: &Iter) -> Result<()> {
-        let counter = self.b.ty(iter.count);
-        let (start, end) = match iter.items {
-            Items::Range(start, Some(end)) => (start, end),
-            _ => (self.b.int(counter, 0), iter.count),
-        };
+    /// `item` makes the body's item of the counter.
+    pub(super) fn count_between(
+        &mut self,
+        [start, end]: [Value; 2],
+        body: &LoopBody,
+        item: fn(&mut Self, Value) -> Value,
+    ) -> Result<()> {
         let ty = self.b.ty(start);
         let index = self.b.new_value(ty);
-        let (body, _) = self.region(&[index], |this| {
-            let item =
-                if let Items::Range(_, Some(_)) = iter.items { Val::Scalar(index) } else { this.item(iter, index)? };
-            this.bind(pattern, item)?;
-            this.iteration(looping)
+        let (region, _) = self.region(&[index], |this| {
+            let item = item(this, index);
+            this.run_body(body, Val::Scalar(item)).map(drop)
         })?;
         let exits = self.jumps.pending.clone();
         if exits.is_empty() {
-            self.b.emit(Op::For(Order::Sequential), &[start, end], &[], vec![body]);
+            self.b.emit(Op::For(Order::Sequential), &[start, end], &[], vec![region]);
             return Ok(());
         }
         let name = self.b.name_of(index).cloned().unwrap_or_default();
@@ -198,10 +119,48 @@ impl Lowerer<'_, '_> {
         let next = self.b.calc_int(Calc::Add, current, 1);
         self.b.set(counter, next);
         self.b.replace(index, current);
-        self.b.extend(body.insts);
-        let body = self.b.close(&[], &[]);
-        self.b.emit(Op::Loop, &[], &[], vec![body]);
+        self.b.extend(region.insts);
+        let region = self.b.close(&[], &[]);
+        self.b.emit(Op::Loop, &[], &[], vec![region]);
+        self.resume(true)
+    }
+
+    pub(super) fn count_positions(&mut self, length: Value, level: Value, body: &LoopBody) -> Result<()> {
+        let level = LEVELS[self.b.constant(level).expect("the library's levels are constants") as usize];
+        let word = self.known_word(length);
+        let Some(level) = level else {
+            let end = word.unwrap_or(length);
+            let ty = self.b.ty(end);
+            let start = self.b.int(ty, 0);
+            return self.count_between([start, end], body, |this, index| this.b.cast(index, Type::Usize));
+        };
+        self.require_nesting(level, length)?;
+        if word.is_none() {
+            let fits = self.b.calc_int(Calc::Le, length, u32::MAX);
+            self.check(fits, "a parallel loop of {} iterations is over the limit of 4294967295; nest two", &[length]);
+        }
+        // A loop that joins a grid has the check in its body, which must then run.
+        let extent = self.clamped(length);
+        let index = self.b.new_value(Type::U32);
+        let span = self.b.span;
+        let (region, _) = self.region(&[index], |this| {
+            this.parallel.push(Enclosing { level, span, name: "item".into(), value: index });
+            if !this.is_in_loop_head {
+                this.mark_iteration();
+            }
+            let position = this.widened(index);
+            let lowered = this.run_body(body, Val::Scalar(position));
+            this.parallel.pop();
+            lowered.map(drop)
+        })?;
+        self.b.suggest_name(index, &"item".into());
+        self.b.emit(Op::Parallel(level, self.origin.clone()), &[extent], &[], vec![region]);
         Ok(())
+    }
+
+    pub(super) fn level_for_all(&mut self, length: Value) -> Value {
+        let is_short = self.b.constant(length).is_some_and(|length| length <= SHORT);
+        self.b.word((self.parallel.is_empty() && !is_short && self.mode == Mode::Program).into())
     }
 
     fn while_loop(&mut self, looping: &Loop) -> Result<()> {
@@ -209,7 +168,7 @@ impl Lowerer<'_, '_> {
         let always = self.b.bits(Type::Bool, matches!(looping.head, Head::Forever).into());
         let holds = self.b.variable("", always);
         let (head, _) = self.region(&[], |this| match &looping.head {
-            Head::While(condition) => this.deliver(Some(&holds.into()), condition),
+            Head::While(condition) => this.deliver(Some(&holds.into()), &Scalar::Bool.into(), condition),
             _ => Ok(()),
         })?;
         let (body, _) = self.region(&[], |this| this.iteration(looping))?;
@@ -226,38 +185,6 @@ impl Lowerer<'_, '_> {
         self.b.extend(body.insts);
         let body = self.b.close(&[], &[]);
         self.b.emit(Op::Loop, &[], &[], vec![body]);
-        Ok(())
-    }
-
-    fn parallel_loop(&mut self, looping: &Loop, pattern: &Pattern, iter: &Iter, level: Level) -> Result<()> {
-        self.require_nesting(level, iter.count)?;
-        if self.b.ty(iter.count) == Type::U64 {
-            let fits = self.b.calc_int(Calc::Le, iter.count, u32::MAX);
-            self.check(
-                fits,
-                "a parallel loop of {} iterations is over the limit of 4294967295; nest two",
-                &[iter.count],
-            );
-        }
-        // A loop that joins a grid has the check in its body, which must then run.
-        let is_wide = self.b.ty(iter.count) == Type::U64;
-        let extent = if is_wide { self.clamped(iter.count, Type::U32) } else { iter.count };
-        let index = self.b.new_value(Type::U32);
-        let span = self.b.span;
-        let (body, _) = self.region(&[index], |this| {
-            let item = this.item(iter, index)?;
-            this.bind(pattern, item.clone())?;
-            let first = if let Val::Parts(parts) = &item { &parts[0] } else { &item };
-            let value = if let Val::Scalar(value) = first { *value } else { index };
-            let name = this.b.name_of(value).cloned().unwrap_or("item".into());
-            this.b.suggest_name(index, &name);
-            this.parallel.push(Enclosing { level, span, label: (name, value) });
-            this.mark_iteration();
-            let lowered = this.iteration(looping);
-            this.parallel.pop();
-            lowered
-        })?;
-        self.b.emit(Op::Parallel(level, self.origin.clone()), &[extent], &[], vec![body]);
         Ok(())
     }
 

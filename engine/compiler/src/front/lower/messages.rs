@@ -1,6 +1,7 @@
 //! Checks and printing: the instructions that carry a message.
 
 use super::*;
+use crate::front::names::{Style, Variant};
 use crate::site::{Format, Part, Site};
 
 /// Values in one message, which keeps the record of a fault or a print small.
@@ -23,13 +24,13 @@ impl Message {
     }
 }
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// `template` has a `{}` for each value.
     pub(super) fn check(&mut self, condition: Value, template: &str, values: &[Value]) {
         let mut message = Message::default();
         for (position, text) in template.split("{}").enumerate() {
             message.text(text);
-            values.get(position).into_iter().for_each(|value| message.value(self.b, *value, Format::default()));
+            values.get(position).into_iter().for_each(|value| message.value(&self.b, *value, Format::default()));
         }
         self.require(condition, message);
     }
@@ -49,9 +50,9 @@ impl Lowerer<'_, '_> {
     }
 
     fn name_iteration(&self, message: &mut Message) {
-        for (position, Enclosing { label: (name, value), .. }) in self.parallel.iter().take(6).enumerate() {
+        for (position, Enclosing { name, value, .. }) in self.parallel.iter().take(6).enumerate() {
             message.text(format!("{}{name} = ", if position == 0 { "" } else { ", " }));
-            message.value(self.b, *value, Format::default());
+            message.value(&self.b, *value, Format::default());
         }
     }
 
@@ -95,10 +96,7 @@ impl Lowerer<'_, '_> {
                     continue;
                 }
             };
-            let frame = self.frame();
-            let val = frame.locals[local].clone();
-            let ty = frame.body.locals[local].ty.clone();
-            let ty = self.concrete(&ty);
+            let Typed { val, ty } = self.local(local)?;
             let before = (message.parts.len(), message.values.len());
             match self.format(&mut message, &val, &ty, format) {
                 Err(Stop::Error(_)) if abridge => {
@@ -110,6 +108,20 @@ impl Lowerer<'_, '_> {
             }
         }
         Ok(message)
+    }
+
+    /// The text that a `str`, or a reference to one, is known to be.
+    pub(super) fn text_of(&self, val: &Val) -> Option<String> {
+        match val {
+            Val::Ref(text) => self.text_of(text),
+            Val::Slice(first, length)
+                if let (Space::Table(bytes), []) = (&self.b.memory(first.memory).space, &first.terms[..]) =>
+            {
+                let bytes = bytes.get(first.offset as usize..)?.get(..self.b.constant(*length)? as usize)?;
+                Some(String::from_utf8_lossy(bytes).into())
+            }
+            _ => None,
+        }
     }
 
     fn format(&mut self, message: &mut Message, val: &Val, ty: &Ty, format: Format) -> Result<()> {
@@ -128,35 +140,39 @@ impl Lowerer<'_, '_> {
                     "print them in a loop",
                 ));
             }
-            Kind::Scalar(scalar) => {
+            Kind::Str if let Some(text) = self.text_of(val).filter(|_| format == Format::default()) => {
+                message.text(text);
+                return Ok(());
+            }
+            Kind::Scalar(scalar) if !scalar.is_wide() && scalar != Scalar::Char => {
+                let scalar = scalar.in_ir();
                 if format.style.is_some_and(|style| {
                     style != '?' && (scalar == Type::Bool || scalar.is_float() && !"eE".contains(style))
                 }) {
                     return Err(refuse(self, "use `{}`"));
                 }
                 let value = self.scalar(val, scalar);
-                message.value(self.b, value, format);
+                message.value(&self.b, value, format);
                 return Ok(());
             }
             Kind::Ref { .. } => {
                 return self.pointee(val, ty).and_then(|val| self.format(message, &val, ty.inner(), format));
             }
-            _ if self.front.is_half(ty) => return Err(refuse(self, "print `x.to_f32()`")),
-            Kind::Array | Kind::Tuple | Kind::Struct(_) if format.style != Some('?') => {
+            _ if self.front.items.known_as(ty) == Some(Known::Half) => return Err(refuse(self, "print `x.to_f32()`")),
+            Kind::Array | Kind::Tuple | Kind::Adt(_) if format.style != Some('?') => {
                 return Err(refuse(self, "use `{:?}`"));
             }
             Kind::Array => ("[".into(), "]", Vec::new()),
             Kind::Tuple => ("(".into(), if ty.args.len() == 1 { ",)" } else { ")" }, Vec::new()),
-            Kind::Struct(id) => {
-                let item = self.front.items.structs[id].syntax;
-                if !crate::front::items::Items::derives(&item.attrs, "Debug") {
+            Kind::Adt(id) if !self.front.items[id].is_enum => {
+                let Variant { name, style, fields, .. } = &self.front.items[id].variants[0];
+                if !self.front.is_derived(Known::Debug, ty) {
                     return Err(refuse(self, "give it `#[derive(Debug)]`, or print its fields"));
                 }
-                let names: Vec<_> = item.fields.iter().filter_map(|field| field.ident.clone()).collect();
-                match &item.fields {
-                    fields if fields.is_empty() => (item.ident.to_string(), "", names),
-                    syn::Fields::Named(_) => (format!("{} {{ ", item.ident), " }", names),
-                    _ => (format!("{}(", item.ident), ")", names),
+                match style {
+                    _ if fields.is_empty() => (name.clone(), "", Vec::new()),
+                    Style::Named => (format!("{name} {{ "), " }", fields.iter().map(|field| &field.name).collect()),
+                    _ => (format!("{name}("), ")", Vec::new()),
                 }
             }
             _ => {

@@ -1,21 +1,29 @@
-//! The typed tree to IR. Helpers are inlined, so a reference is a place known while compiling, and aggregates fall
-//! apart into scalars.
+//! The typed tree to IR. Every call is inlined at its own types, so a reference is usually a place known while compiling,
+//! a closure is its code, and aggregates fall apart into scalars.
 
+mod arithmetic;
 mod builtins;
+mod calls;
 mod control;
+mod derived;
 mod expr;
 mod jumps;
+mod lengths;
 mod loops;
 mod messages;
 mod patterns;
+mod references;
 mod storage;
 mod tasks;
 
+pub(super) use calls::Pointee;
 pub(crate) use tasks::lower_tasks;
 pub(super) use tasks::{lower_constant, lower_routine, lower_with};
 
+use super::names::{FunctionId, Known};
+use super::scalars::Scalar;
 use super::tree::*;
-use super::types::{Kind, Ty};
+use super::types::{Kind, List, Ty};
 use super::{Error, Front};
 use crate::ir::{Builder, Calc, Function, Level, Memory, Op, Order, Origin, Space, Stage, Type, Value};
 use crate::{Buffer, Code, Diagnostic, Layout, Sites, Span, limits};
@@ -42,9 +50,19 @@ enum Val {
     Slice(Place, Value),
     Ref(Rc<Val>),
     Vec(Memory),
-    Iter(Rc<loops::Iter>),
+    /// The body of a `for` loop, on its way through the iterator.
+    Body(Rc<loops::LoopBody>),
+    /// An array that is yet to be filled, so that writing it does nothing.
+    Unset,
     /// All zeros, or nothing that will be read.
     Zero,
+}
+
+/// A value with its type, which has nothing left open.
+#[derive(Clone)]
+struct Typed {
+    val: Val,
+    ty: Ty,
 }
 
 /// An address in bytes: `offset`, plus each index times its stride.
@@ -79,8 +97,7 @@ impl<E: Into<Error>> From<E> for Stop {
 /// One call being inlined.
 struct Frame {
     body: Rc<Body>,
-    generics: Vec<Ty>,
-    args: Vec<(Val, Ty)>,
+    generics: List,
     locals: Vec<Val>,
     targets: Vec<Option<jumps::JumpTarget>>,
 }
@@ -90,34 +107,31 @@ struct Enclosing {
     level: Level,
     span: Span,
     /// How a message names the iteration.
-    label: (Arc<str>, Value),
+    name: Arc<str>,
+    value: Value,
 }
 
-/// What outlives the lowering of one task.
-struct Output {
+struct Lowerer<'f> {
+    front: &'f Front,
     b: Builder,
     sites: Sites,
     buffers: Vec<Buffer>,
     /// Memory that never changes once it is filled.
     frozen: FxHashSet<Memory>,
-    /// For the length of each buffer, the `u32` that it was made from.
-    lengths: FxHashMap<Value, Value>,
-}
-
-struct Lowerer<'f, 'a> {
-    front: &'f mut Front<'a>,
-    b: &'f mut Builder,
-    sites: &'f mut Sites,
-    buffers: &'f mut Vec<Buffer>,
-    frozen: &'f mut FxHashSet<Memory>,
-    lengths: &'f mut FxHashMap<Value, Value>,
+    /// For a `usize` that was made from a `u32`, that.
+    words: FxHashMap<Value, Value>,
+    references: references::References,
     frames: Vec<Frame>,
-    calls: Vec<usize>,
+    /// Usually the last frame, but the body of a `for` loop runs beneath those of its iterator.
+    current: usize,
+    /// The user's functions that are being inlined.
+    calls: Vec<(FunctionId, List)>,
+    pointers: calls::Pointers,
     jumps: jumps::Jumps,
     parallel: Vec<Enclosing>,
+    /// Whether one of the user's `for` loops has begun, and its body has not.
+    is_in_loop_head: bool,
     origin: Arc<Origin>,
-    /// What the reference stored at an offset of a memory points into.
-    pointees: FxHashMap<(Memory, u32), Memory>,
     mode: Mode,
     depth: usize,
     steps: usize,
@@ -132,32 +146,24 @@ enum Mode {
     Routine,
 }
 
-impl Output {
-    fn new(name: &str) -> Self {
-        let b = Builder::new(Function::new(name, Stage::Lowered));
+impl<'f> Lowerer<'f> {
+    fn new(front: &'f Front, name: &str, mode: Mode) -> Self {
         Self {
-            b,
+            front,
+            b: Builder::new(Function::new(name, Stage::Lowered)),
             sites: Sites::default(),
             buffers: Buffer::reserved(),
             frozen: FxHashSet::default(),
-            lengths: FxHashMap::default(),
-        }
-    }
-
-    fn lowerer<'f, 'a>(&'f mut self, front: &'f mut Front<'a>, mode: Mode) -> Lowerer<'f, 'a> {
-        Lowerer {
-            front,
-            b: &mut self.b,
-            sites: &mut self.sites,
-            buffers: &mut self.buffers,
-            frozen: &mut self.frozen,
-            lengths: &mut self.lengths,
+            words: FxHashMap::default(),
+            references: references::References::default(),
             frames: Vec::new(),
+            current: 0,
             calls: Vec::new(),
+            pointers: calls::Pointers::default(),
             jumps: jumps::Jumps::default(),
             parallel: Vec::new(),
+            is_in_loop_head: false,
             origin: Arc::default(),
-            pointees: FxHashMap::default(),
             mode,
             depth: 0,
             steps: 0,
@@ -165,32 +171,44 @@ impl Output {
     }
 
     fn finish(self, params: &[Value], yields: &[Value]) -> Lowered {
-        let function = self.b.finish(params, yields);
+        let mut function = self.b.finish(params, yields);
+        self.references.resolve(&mut function);
         function.verify("lowering");
         Lowered { function, sites: self.sites, buffers: self.buffers }
     }
-}
 
-impl Lowerer<'_, '_> {
     fn frame(&mut self) -> &mut Frame {
-        self.frames.last_mut().expect("code is lowered inside a call")
+        &mut self.frames[self.current]
+    }
+
+    /// Lowers code of a body, with variables of its own.
+    fn within<T>(&mut self, body: &Rc<Body>, generics: List, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let locals = vec![Val::Zero; body.locals.len()];
+        let targets = vec![None; body.targeted.len()];
+        let outer = std::mem::replace(&mut self.current, self.frames.len());
+        self.frames.push(Frame { body: body.clone(), generics, locals, targets });
+        let result = lower(self);
+        self.frames.pop();
+        self.current = outer;
+        result
     }
 
     /// A type of the current body, with nothing left open.
-    fn concrete(&mut self, ty: &Ty) -> Ty {
-        let frame = self.frame();
-        frame.body.inference.resolve(ty).substitute(&frame.generics)
+    fn concrete(&self, ty: &Ty) -> Result<Ty> {
+        let frame = &self.frames[self.current];
+        Ok(self.front.reveal(&frame.body.inference.resolve(ty).substitute(&frame.generics))?)
     }
 
-    fn layout(&mut self, ty: &Ty) -> Result<Rc<Layout>> {
-        Ok(self.front.layout(ty, self.b.span)?)
+    fn all_concrete(&self, types: &[Ty]) -> Result<List> {
+        types.iter().map(|ty| self.concrete(ty)).collect()
     }
 
-    fn scalar_type(&mut self, ty: &Ty) -> Result<Type> {
-        Ok(match ty.scalar() {
-            Some(ty) => ty,
-            None => self.layout(ty)?.scalar_type().ok_or(Stop::Diverged)?,
-        })
+    fn layout(&self, ty: &Ty) -> Result<Rc<Layout>> {
+        Ok(self.front.layout(ty)?)
+    }
+
+    fn scalar_type(&self, ty: &Ty) -> Result<Type> {
+        self.front.as_scalar(ty)?.ok_or(Stop::Diverged)
     }
 
     fn error(&self, code: Code, message: impl Into<String>, help: &str) -> Stop {
@@ -207,54 +225,5 @@ impl Lowerer<'_, '_> {
             return Ok(());
         };
         Err(self.error(Code::Limit, message, "call helpers from loops instead of repeating the calls"))
-    }
-
-    fn call(&mut self, id: usize, generics: Vec<Ty>, args: Vec<Val>) -> Result<Val> {
-        let item = self.front.items.functions[id];
-        let name = &item.syntax.signature.ident;
-        if self.calls.contains(&id) && !self.front.items.is_library(item.scope) {
-            let help = "write it as a loop, with an array for a stack if it needs one";
-            return Err(self.error(
-                Code::Recursion,
-                format!("`{name}` calls itself, and a kernel cannot recurse"),
-                help,
-            ));
-        }
-        if generics.iter().any(|ty| ty.nodes() > limits::TYPE_NODES) {
-            return Err(super::declarations::type_too_complex(self.b.span).into());
-        }
-        let body = self.front.body(id, self.b.span)?;
-        let result = self.front.signature(id, self.b.span)?.result.substitute(&generics);
-        let outer = self.origin.clone();
-        if self.parallel.is_empty()
-            && let Some(origin) = self.front.origin(id)?
-        {
-            self.origin = Origin { call: self.b.value_count(), ..origin }.into();
-        }
-        self.calls.push(id);
-        let value = self.inline(body, generics, args, &result);
-        self.calls.pop();
-        self.origin = outer;
-        value
-    }
-
-    fn inline(&mut self, body: Rc<Body>, generics: Vec<Ty>, args: Vec<Val>, result: &Ty) -> Result<Val> {
-        self.enter(&body, generics);
-        let value = (|| {
-            for ((pattern, ty), arg) in body.params.iter().zip(args) {
-                let ty = self.concrete(ty);
-                self.frame().args.push((arg.clone(), ty));
-                self.bind(pattern, arg)?;
-            }
-            self.with_target(RETURN, result, |this| this.value(&body.value))
-        })();
-        self.frames.pop();
-        value
-    }
-
-    fn enter(&mut self, body: &Rc<Body>, generics: Vec<Ty>) {
-        let locals = vec![Val::Zero; body.locals.len()];
-        let targets = vec![None; body.targeted.len()];
-        self.frames.push(Frame { body: body.clone(), generics, args: Vec::new(), locals, targets });
     }
 }

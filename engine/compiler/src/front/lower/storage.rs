@@ -27,20 +27,7 @@ impl Val {
     }
 }
 
-impl Lowerer<'_, '_> {
-    /// The number of elements in a buffer.
-    pub(super) fn length_of(&mut self, buffer: Memory) -> Value {
-        let word = self.b.value(Op::Len(buffer), &[], Type::U32);
-        let length = self.b.cast(word, Type::Usize);
-        self.lengths.insert(length, word);
-        length
-    }
-
-    /// The length of an array or a slice as a `u32`, which holds any.
-    pub(super) fn word_of(&mut self, length: Value) -> Value {
-        self.lengths.get(&length).copied().unwrap_or_else(|| self.b.cast(length, Type::U32))
-    }
-
+impl Lowerer<'_> {
     /// The index for an access of `size` bytes to a place. Its checks have passed, so it has at most 32 bits.
     pub(super) fn index_of(&mut self, place: &Place, size: u32) -> Value {
         let offset = self.offset_of(place, size);
@@ -48,7 +35,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// How many units of `size` bytes lie before a place in its memory.
-    fn offset_of(&mut self, place: &Place, size: u32) -> Value {
+    pub(super) fn offset_of(&mut self, place: &Place, size: u32) -> Value {
         let mut index = self.b.int(Type::Usize, 0);
         for (term, stride) in &place.terms {
             let scaled = self.b.calc_int(Calc::Mul, *term, stride / size);
@@ -81,6 +68,10 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    pub(super) fn scalar_of(&mut self, Typed { val, ty }: &Typed) -> Result<Value> {
+        Ok(self.scalar(val, self.scalar_type(ty)?))
+    }
+
     /// The number of parts of an aggregate, and the type of each.
     pub(super) fn parts_of(&mut self, ty: &Ty) -> Result<(usize, impl Fn(usize) -> Ty + use<>)> {
         let types = self.front.parts(ty)?;
@@ -99,57 +90,56 @@ impl Lowerer<'_, '_> {
         })
     }
 
-    /// What a reference of type `ty` refers to.
-    pub(super) fn pointee(&mut self, val: &Val, ty: &Ty) -> Result<Val> {
-        let place = match val {
-            Val::Ref(pointee) => return Ok((**pointee).clone()),
-            Val::Vec(memory) => return Ok(Val::Slice((*memory).into(), self.length_of(*memory))),
-            Val::Stored(place) => place,
-            _ => return Ok(Val::Zero),
-        };
-        self.require_fixed(place)?;
-        let Some(&memory) = self.pointees.get(&(place.memory, place.offset)) else { return Ok(Val::Zero) };
-        let index = self.scalar(val, Type::Usize);
-        let unit = self.pointee_unit(ty)?;
-        let target = self.advance(&memory.into(), index, unit);
-        if ty.inner().kind != Kind::Slice {
-            return Ok(Val::Stored(target));
+    pub(super) fn is_writable(&self, val: &Val) -> bool {
+        matches!(val, Val::Stored(place) if !self.frozen.contains(&place.memory))
+    }
+
+    /// The value's own place, or if it is a temporary, a new variable.
+    pub(super) fn writable(&mut self, val: Val, ty: &Ty) -> Result<Val> {
+        if self.is_writable(&val) || ty.is_unsized() || ty.kind == Kind::Vec {
+            return Ok(val);
         }
-        let length = Val::Stored(Place { offset: place.offset + Type::Usize.size(), ..place.clone() });
-        Ok(Val::Slice(target, self.scalar(&length, Type::Usize)))
+        let place = self.variable("temporary", ty)?;
+        self.write(&place, &val, ty)?;
+        Ok(Val::Stored(place))
     }
 
-    fn pointee_unit(&mut self, reference: &Ty) -> Result<u32> {
-        let pointee = reference.inner();
-        Ok(self.layout(if pointee.kind == Kind::Slice { pointee.inner() } else { pointee })?.align)
+    pub(super) fn reference_to(&mut self, val: Val, ty: &Ty, mutable: bool) -> Result<Val> {
+        Ok(if mutable { self.writable(val, ty)? } else { val }.reference())
     }
 
-    fn require_fixed(&self, place: &Place) -> Result<()> {
-        if place.terms.is_empty() { Ok(()) } else { Err(self.chosen_at_run_time()) }
-    }
-
-    fn chosen_at_run_time(&self) -> Stop {
-        let help =
-            "branch around the code that uses the arrays, or in a graph exchange two `vec!`s with `std::mem::swap`";
-        self.error(Code::Unsupported, "a kernel cannot choose at run time which array a reference points into", help)
+    pub(super) fn assign(&mut self, target: &Val, val: &Val, ty: &Ty) -> Result<Val> {
+        let size = self.layout(ty)?.size;
+        match target {
+            Val::Stored(place) if self.is_writable(target) => self.write(place, val, ty)?,
+            // It is inside a variant that is not there.
+            Val::Zero => {}
+            _ if size == 0 => {}
+            _ => {
+                return Err(self.error(
+                    Code::Immutable,
+                    "this cannot be changed here",
+                    "copy it to a `mut` variable first",
+                ));
+            }
+        }
+        Ok(Val::unit())
     }
 
     /// The value as it is now, safe from later writes.
     pub(super) fn read(&mut self, val: Val, ty: &Ty) -> Result<Val> {
         let Val::Stored(place) = &val else { return Ok(val) };
+        let is_frozen = self.frozen.contains(&place.memory);
         match ty.kind {
-            Kind::Scalar(_) | Kind::Enum(_) => {
-                let ty = self.scalar_type(ty)?;
-                Ok(Val::Scalar(self.scalar(&val, ty)))
-            }
+            _ if let Some(ty) = self.front.as_scalar(ty)? => Ok(Val::Scalar(self.scalar(&val, ty))),
             Kind::Ref { .. } => Ok(self.pointee(&val, ty)?.reference()),
-            _ if ty.kind != Kind::Array && !self.frozen.contains(&place.memory) || is_small(&*self.layout(ty)?) => {
+            _ if ty.kind != Kind::Array && !is_frozen || is_small(&*self.layout(ty)?) => {
                 let (count, types) = self.parts_of(ty)?;
                 let parts = (0..count)
                     .map(|position| self.part(&val, ty, position).and_then(|part| self.read(part, &types(position))));
                 Ok(Val::Parts(parts.collect::<Result<_>>()?))
             }
-            _ if self.frozen.contains(&place.memory) => Ok(val),
+            _ if is_frozen => Ok(val),
             _ => self.frozen_copy(&val, ty).map(Val::Stored),
         }
     }
@@ -160,7 +150,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn frozen_copy(&mut self, val: &Val, ty: &Ty) -> Result<Place> {
-        let copy = self.variable("copy", ty)?;
+        let copy = self.variable("", ty)?;
         self.write(&copy, val, ty)?;
         self.frozen.insert(copy.memory);
         Ok(copy)
@@ -171,7 +161,7 @@ impl Lowerer<'_, '_> {
         if let Val::Stored(place) | Val::Slice(place, _) = val {
             return Ok(place.clone());
         }
-        if ty.kind == Kind::Slice {
+        if ty.is_unsized() {
             return Err(Stop::Diverged);
         }
         let layout = self.layout(ty)?;
@@ -206,9 +196,8 @@ impl Lowerer<'_, '_> {
         let layout = self.layout(ty)?;
         let whole = Val::Stored(place.clone());
         match (ty.kind, val) {
-            _ if layout.size == 0 => {}
-            (Kind::Scalar(_) | Kind::Enum(_), _) => {
-                let ty = self.scalar_type(ty)?;
+            _ if layout.size == 0 || matches!(val, Val::Unset) => {}
+            _ if let Some(ty) = self.front.as_scalar(ty)? => {
                 let value = self.scalar(val, ty);
                 let index = self.index_of(place, ty.size());
                 self.b.store(place.memory, index, value);
@@ -241,23 +230,6 @@ impl Lowerer<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    fn write_reference(&mut self, place: &Place, val: &Val, ty: &Ty) -> Result<()> {
-        let pointee = self.pointee(val, ty)?;
-        if let Val::Zero = pointee {
-            return Ok(());
-        }
-        self.require_fixed(place)?;
-        let unit = self.pointee_unit(ty)?;
-        let target = self.in_memory(&pointee, ty.inner())?;
-        if *self.pointees.entry((place.memory, place.offset)).or_insert(target.memory) != target.memory {
-            return Err(self.chosen_at_run_time());
-        }
-        let index = Val::Scalar(self.offset_of(&target, unit));
-        let length = if let Val::Slice(_, length) = pointee { Val::Scalar(length) } else { Val::Zero };
-        let pair = Ty::new(Kind::Tuple, [Type::Usize.into(), Type::Usize.into()]);
-        self.write(place, &Val::Parts([index, length].into()), &pair)
     }
 
     /// A loop over `0..length`, parallel if it has a level.

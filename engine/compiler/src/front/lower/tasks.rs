@@ -1,51 +1,41 @@
 //! The three things that are lowered: a program's tasks, a constant and a routine.
 
 use super::*;
-use crate::front::{parse, unsupported};
 use crate::{Argument, Param, Passing, Source, Task};
 
 type Fallible<T> = std::result::Result<T, Error>;
 
-/// Lowers tasks, one after another, into one function that yields all that they return. Also gives the warnings.
+/// Lowers tasks, one after another, into one function that yields all that they return.
 pub fn lower_tasks(
     sources: &[Source],
     params: &[Param],
     tasks: &[Task],
-) -> std::result::Result<(Lowered, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let parsed = (0..).zip(sources).map(|(file, source)| parse::parse::<syn::File>(&source.text, file));
-    let files = parsed.collect::<std::result::Result<Vec<_>, _>>().map_err(|error| vec![error])?;
-    let front = |(file, (syntax, source)): (u32, (_, &Source))| Front::of_file(syntax, &source.text, file);
-    lower_with(&mut (0..).zip(files.iter().zip(sources)).map(front).collect::<Vec<_>>(), params, tasks)
+) -> std::result::Result<Lowered, Vec<Diagnostic>> {
+    let fronts = (0..).zip(sources).map(|(file, source)| Front::of(source, file)).collect::<Fallible<Vec<_>>>();
+    fronts.and_then(|fronts| lower_with(&fronts, params, tasks)).map_err(|error| error.0)
 }
 
-pub(in crate::front) fn lower_with(
-    fronts: &mut [Front],
-    params: &[Param],
-    tasks: &[Task],
-) -> std::result::Result<(Lowered, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let mut output = Output::new(if let [task] = tasks { &task.entry } else { "graph" });
-    let inputs: Vec<_> = (0..).zip(params).map(|(position, param)| output.parameter(position, param)).collect();
+pub(in crate::front) fn lower_with(fronts: &[Front], params: &[Param], tasks: &[Task]) -> Fallible<Lowered> {
+    let no_source = Front::default();
+    let mut lowerer = Lowerer::new(&no_source, if let [task] = tasks { &task.entry } else { "graph" }, Mode::Program);
+    let inputs: Vec<_> = (0..).zip(params).map(|(position, param)| lowerer.parameter(position, param)).collect();
     let mut results: Vec<Vec<Value>> = Vec::new();
     for task in tasks {
-        let front = &mut fronts[task.source];
         let args = task.args.iter().map(|arg| match *arg {
             Argument::Param(position) => inputs[position].clone(),
             Argument::Result { task, position } => Val::Scalar(results[task][position]),
         });
-        match output.lowerer(front, Mode::Program).task(&task.entry, args.collect()) {
-            Ok(values) => results.push(values),
-            Err(error) => drop(front.report(error)),
-        }
-        if front.has_errors() {
-            break;
+        lowerer.front = &fronts[task.source];
+        lowerer.pointers = calls::Pointers::default();
+        results.push(lowerer.task(&task.entry, args.collect())?);
+        if lowerer.has_missed_a_pointer() {
+            return lower_with(fronts, params, tasks);
         }
     }
-    let failed = fronts.iter().any(Front::has_errors);
-    let diagnostics = fronts.iter().flat_map(|front| front.diagnostics.clone()).collect();
-    if failed { Err(diagnostics) } else { Ok((output.finish(&[], &results.concat()), diagnostics)) }
+    Ok(lowerer.finish(&[], &results.concat()))
 }
 
-impl Output {
+impl Lowerer<'_> {
     fn parameter(&mut self, position: u32, param: &Param) -> Val {
         let number = self.buffers.len() as u32;
         let (space, bytes) = match param.passing {
@@ -60,25 +50,24 @@ impl Output {
             return Val::Stored(memory.into());
         }
         self.buffers.push(Buffer::Param(position as usize));
-        let word = self.b.value(Op::Len(memory), &[], Type::U32);
-        let length = self.b.cast(word, Type::Usize);
-        self.b.suggest_name(word, &format!("{}_len", param.name).into());
-        self.lengths.insert(length, word);
+        let length = self.length_of(memory);
+        self.b.suggest_name(self.words[&length], &format!("{}_len", param.name).into());
         Val::Slice(memory.into(), length).reference()
     }
-}
 
-impl Lowerer<'_, '_> {
     fn task(&mut self, name: &str, args: Vec<Val>) -> Fallible<Vec<Value>> {
         let id = self.front.entry_named(name)?;
         let entry = self.front.entry(id)?;
-        self.front.check_reachable(id);
+        self.front.check_reachable(id)?;
         self.b.span = entry.span;
-        let ty = self.front.signature(id, entry.span)?.result.clone();
+        let signature = self.front.signature(id, entry.span)?;
         let mut values = Vec::new();
         self.finished(|this| {
-            let val = this.call(id, Vec::new(), args)?;
-            values = this.scalars(&val, &ty)?;
+            let mut args = args.into_iter();
+            let params = signature.params.iter().map(|ty| this.gathered(&this.front.reveal(ty)?, &mut args));
+            let params = params.collect::<Result<_>>()?;
+            let val = this.call(id, List::default(), params)?;
+            values = this.scalars(&val, &this.front.reveal(&signature.result)?)?;
             Ok(())
         })?;
         if values.is_empty() {
@@ -87,15 +76,27 @@ impl Lowerer<'_, '_> {
         Ok(values)
     }
 
+    /// One of an entry's parameters, of which a struct of slices takes several arguments.
+    fn gathered(&self, ty: &Ty, args: &mut impl Iterator<Item = Val>) -> Result<Val> {
+        let Some(bundle) = self.front.bundle(ty)? else {
+            let arg = args.next().expect("a task has an argument for each parameter");
+            return Ok(if ty.is_reference() && !ty.inner().is_unsized() { arg.reference() } else { arg });
+        };
+        let parts = self.front.parts(&bundle)?;
+        let val = Val::Parts(parts.iter().map(|part| self.gathered(part, args)).collect::<Result<_>>()?);
+        Ok(if ty.is_reference() { val.reference() } else { val })
+    }
+
     fn finished(&mut self, lower: impl FnOnce(&mut Self) -> Result<()>) -> Fallible<()> {
+        let span = self.b.span;
         match lower(self) {
             Ok(()) | Err(Stop::Diverged) => Ok(()),
-            Err(Stop::Error(error)) => Err(error),
+            Err(Stop::Error(error)) => Err(error.placed(span)),
         }
     }
 
     fn scalars(&mut self, val: &Val, ty: &Ty) -> Result<Vec<Value>> {
-        if let Some(ty) = ty.scalar() {
+        if let Some(ty) = self.front.as_scalar(ty)? {
             return Ok(vec![self.scalar(val, ty)]);
         }
         let (count, types) = self.parts_of(ty)?;
@@ -108,48 +109,43 @@ impl Lowerer<'_, '_> {
     }
 }
 
-/// A function that leaves the constant in a variable, and the type of that variable.
+/// A function that leaves a constant in a variable, with that variable and its type. There is none for a constant with
+/// references inside it.
 pub(in crate::front) fn lower_constant(
-    front: &mut Front,
-    body: Body,
-    generics: &[Ty],
-) -> Fallible<(Lowered, Memory, Ty)> {
-    let body = Rc::new(body);
-    let mut output = Output::new("constant");
-    let mut value = &body.value;
-    while let ExprKind::Borrow(inner) | ExprKind::Unsize(inner) | ExprKind::Deref(inner) = &value.kind {
+    front: &Front,
+    body: &Rc<Body>,
+    generics: &List,
+) -> Fallible<Option<(Lowered, Memory, Ty)>> {
+    let mut value = &body.code.value;
+    while let ExprKind::Borrow(inner) | ExprKind::Unsize(inner) | ExprKind::Deref(inner) = &value.kind
+        && body.code.value.ty.is_reference()
+    {
         value = inner;
     }
-    let mut lowerer = output.lowerer(front, Mode::Constant);
-    lowerer.enter(&body, generics.to_vec());
-    let ty = lowerer.concrete(&value.ty);
-    if ty.contains(&|kind| matches!(kind, Kind::Ref { .. })) {
-        return Err(unsupported(value.span, "references inside a constant", "use nested arrays, or `&[…]` at the top"));
+    let ty = front.reveal(&body.inference.resolve(&value.ty).substitute(generics))?;
+    if ty.is_unsized() || front.holds(&ty, &Ty::is_reference).map_err(|error| error.placed(value.span))? {
+        return Ok(None);
     }
-    let bytes = lowerer.front.layout(&ty, value.span)?.size;
-    let result = lowerer.b.declare("", Space::Local, bytes);
-    lowerer.finished(|this| this.deliver(Some(&result.into()), value))?;
-    Ok((output.finish(&[], &[]), result, ty))
+    let mut lowerer = Lowerer::new(front, "constant", Mode::Constant);
+    let result = lowerer.b.declare("", Space::Local, front.layout(&ty)?.size);
+    lowerer
+        .within(body, generics.clone(), |this| this.finished(|this| this.deliver(Some(&result.into()), &ty, value)))?;
+    Ok(Some((lowerer.finish(&[], &[]), result, ty)))
 }
 
 /// A routine, as a function of scalars.
-pub(in crate::front) fn lower_routine(
-    front: &mut Front,
-    id: usize,
-    generics: Vec<Ty>,
-    name: &str,
-) -> Fallible<Function> {
+pub(in crate::front) fn lower_routine(front: &Front, id: FunctionId, generics: List, name: &str) -> Fallible<Function> {
     let signature = front.signature(id, Span::default())?;
-    let mut output = Output::new(name);
+    let mut lowerer = Lowerer::new(front, name, Mode::Routine);
     let types = signature.params.iter().filter_map(|ty| ty.substitute(&generics).scalar());
-    let params: Vec<_> = types.map(|ty| output.b.new_value(ty)).collect();
+    let params: Vec<_> = types.map(|ty| lowerer.b.new_value(ty.in_ir())).collect();
     let ty = signature.result.substitute(&generics);
     let mut yields = Vec::new();
-    output.lowerer(front, Mode::Routine).finished(|this| {
+    lowerer.finished(|this| {
         let val = this.call(id, generics, params.iter().copied().map(Val::Scalar).collect())?;
         yields = this.scalars(&val, &ty)?;
         Ok(())
     })?;
-    output.b.stage = Stage::Routine;
-    Ok(output.finish(&params, &yields).function)
+    lowerer.b.stage = Stage::Routine;
+    Ok(lowerer.finish(&params, &yields).function)
 }
