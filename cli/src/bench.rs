@@ -5,7 +5,7 @@ use crate::run::milliseconds;
 use crate::sweep::{self, Sweep};
 use crate::{Error, cache, devices, interrupt, note};
 use serde_json::json;
-use squall::{Benchmark, Device, Measurement, Spread};
+use squall::{Benchmark, Call, Device, ExecutionPlan, Measurement, Slot, Spread, TaskGraph, Tensor, Tolerance};
 use std::io::Write;
 
 #[derive(clap::Args)]
@@ -30,6 +30,24 @@ struct Row {
     size: Option<u64>,
     times: Measurement,
     differences: Vec<String>,
+    /// Whether there are differences, which exact arithmetic does away with.
+    is_rounding: bool,
+}
+
+fn differences(call: &Call, tolerance: Tolerance, expected: &[Tensor], found: &[Tensor]) -> Vec<String> {
+    let difference = |(position, (name, _)): (usize, &(String, Slot))| {
+        Some(format!("`{name}`: {}", tolerance.compare(&expected[position], &found[position])?))
+    };
+    call.outputs.iter().enumerate().filter_map(difference).collect()
+}
+
+fn exact_results(job: &Job, graph: &TaskGraph, call: &Call, device: &Device) -> Result<Vec<Tensor>, squall::Error> {
+    let mut options = job.options();
+    options.exact = true;
+    let mut plan = ExecutionPlan::with_options(graph, device, options)?;
+    let describe = || format!("running exactly on {}", device.info().name);
+    interrupt::with_progress(Some(plan.monitor()), describe, |_| plan.execute())?;
+    call.outputs.iter().map(|(_, slot)| plan.fetch(*slot).cloned()).collect()
 }
 
 pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
@@ -57,13 +75,23 @@ pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
             devices::keep_choices(device);
             let results = std::mem::take(&mut times.results);
             let expected = expected.get_or_insert_with(|| results.clone());
-            let differences = call.outputs.iter().map(|(name, _)| name).enumerate().filter_map(|(index, name)| {
-                Some(format!("`{name}`: {}", options.tolerances.get().compare(&expected[index], &results[index])?))
-            });
-            rows.push(Row { size, differences: differences.collect(), times });
+            let tolerance = options.tolerances.get();
+            let found = differences(&call, tolerance, expected, &results);
+            // One rounding can change a count, or grow past any tolerance. A tolerance that is given has the last word.
+            let is_rounding = !found.is_empty() && tolerance.relative.or(tolerance.absolute).is_none() && {
+                let [first, own] = [&devices[0], device].map(|device| exact_results(&job, &graph, &call, device));
+                differences(&call, tolerance, &first?, &own?).is_empty()
+            };
+            rows.push(Row { size, differences: found, is_rounding, times });
         }
     }
-    if options.json { write_json(&rows, out) } else { write_table(&rows, options, out) }
+    if options.json { write_json(&rows, out) } else { write_table(&rows, options, out) }?;
+    match rows.iter().find(|row| !row.differences.is_empty() && !row.is_rounding) {
+        Some(Row { times, .. }) => {
+            Err(Error::Failed(format!("{} disagrees with {}", times.device.info().name, devices[0].info().name)))
+        }
+        None => Ok(()),
+    }
 }
 
 fn open_all(names: &[String]) -> Result<Vec<Device>, squall::Error> {
@@ -76,14 +104,15 @@ fn open_all(names: &[String]) -> Result<Vec<Device>, squall::Error> {
 
 fn write_json(rows: &[Row], out: &mut impl Write) -> Result<(), Error> {
     let spread = |times: Spread| json!({"min": milliseconds(times.min), "median": milliseconds(times.median), "max": milliseconds(times.max)});
-    let results = rows.iter().map(|Row { size, times, differences }| {
+    let results = rows.iter().map(|Row { size, times, differences, is_rounding }| {
         let device = &times.device;
         json!({
             "device": device.info().name, "size": size,
             "compile_ms": milliseconds(times.first.compile), "upload_ms": spread(times.upload),
             "kernel_ms": spread(times.kernel), "on_device_ms": times.on_device.map(spread),
             "download_ms": spread(times.download), "total_ms": spread(times.total),
-            "agrees": differences.is_empty(), "differences": differences, "executions": times.executions,
+            "agrees": differences.is_empty(), "differences": differences, "rounding": is_rounding,
+            "executions": times.executions,
             "software": device.info().is_software, "emulated": times.first.emulated,
         })
     });
@@ -96,7 +125,7 @@ fn write_table(rows: &[Row], options: &Options, out: &mut impl Write) -> Result<
     ["compile", "upload", "kernel", "download", "total"].iter().try_for_each(|heading| write!(out, "{heading:>10}"))?;
     writeln!(out, "   kernel, min to max   agrees")?;
     let mut notes = Vec::new();
-    for Row { size, times, differences } in rows {
+    for Row { size, times, differences, is_rounding } in rows {
         let name = &times.device.info().name;
         let size = size.unwrap_or_default();
         write!(out, "{}{name:18}{:>10.1}", lead(size.to_string()), milliseconds(times.first.compile))?;
@@ -113,6 +142,7 @@ fn write_table(rows: &[Row], options: &Options, out: &mut impl Write) -> Result<
         );
         let at = options.sweep.as_ref().map_or(String::new(), |_| format!(" at {size}"));
         notes.extend(differences.iter().map(|difference| format!("{name} disagrees{at} on {difference}")));
+        notes.extend(is_rounding.then(|| format!("That is rounding: with `--exact`, {name} agrees{at}.")));
     }
     let Tolerances { rtol, atol } = options.tolerances;
     let relative = rtol.map_or("1e-4 for f32, 1e-10 for f64".into(), |value| format!("{value:e}"));

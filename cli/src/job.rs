@@ -82,6 +82,14 @@ pub fn pair(text: &str) -> Result<(String, String), String> {
     Ok((name.into(), value.into()))
 }
 
+/// A model's names may hold `=`, so a pair is cut anew after the longest of these that it starts with.
+pub fn with_longest_name(name: &str, value: &str, names: &[&str]) -> (String, String) {
+    let whole = format!("{name}={value}");
+    let cuts = names.iter().filter_map(|known| Some((*known, whole.strip_prefix(known)?.strip_prefix('=')?)));
+    let (name, value) = cuts.max_by_key(|(known, _)| known.len()).unwrap_or((name, value));
+    (name.into(), value.into())
+}
+
 fn argument(text: &str) -> Result<Argument, String> {
     if files::is_archive(text) && (!text.contains('=') || Path::new(text).exists()) {
         return Ok(Argument { name: None, value: text.into() });
@@ -167,15 +175,20 @@ impl Job {
         pick_entry(&load_file(&self.file, &self.constants)?, self.entry.as_deref())
     }
 
+    pub fn refuse_repeated_args(&self) -> Result<(), Error> {
+        let mut named = std::collections::HashSet::new();
+        match self.named_args().find(|(name, _)| !named.insert(*name)) {
+            Some((name, _)) => Err(Error::Usage(format!("`--arg {name}=…` is given twice"))),
+            None => Ok(()),
+        }
+    }
+
     /// Finds every error in the source and the data, before any device is touched.
     pub fn prepare(&self) -> Result<(TaskGraph, Call), Error> {
-        let mut named = std::collections::HashSet::new();
-        if let Some((name, _)) = self.named_args().find(|(name, _)| !named.insert(*name)) {
-            return Err(Error::Usage(format!("`--arg {name}=…` is given twice")));
-        }
         if model::is_model(&self.file) {
-            return model::prepare(self);
+            return model::prepare(self.clone());
         }
+        self.refuse_repeated_args()?;
         let kernel = self.kernel()?;
         kernel.check()?.iter().for_each(note);
         let names = kernel.parameters().map(|param| param.name()).collect::<Vec<_>>();

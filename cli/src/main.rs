@@ -87,11 +87,28 @@ enum Error {
     Reported,
 }
 
+/// Standard output. A reader may stop early, as `head` does, and the command then goes on to its real exit status.
+struct Output(io::StdoutLock<'static>);
+
+fn unless_closed<T>(outcome: io::Result<T>, if_closed: T) -> io::Result<T> {
+    outcome.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(if_closed) } else { Err(error) })
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
 fn main() -> ExitCode {
     if let Some(folder) = cache::folder() {
         squall::cache_code_in(folder.join("code"));
     }
-    let out = &mut io::stdout().lock();
+    let out = &mut Output(io::stdout().lock());
     let outcome = match Cli::parse().command.unwrap_or(Command::Serve(serve::Options::default())) {
         Command::Run(options) => run::run(&options, out),
         Command::Bench(options) => bench::bench(&options, out),
@@ -110,7 +127,6 @@ fn main() -> ExitCode {
     };
     let Err(error) = outcome.and_then(|()| Ok(out.flush()?)) else { return ExitCode::SUCCESS };
     match &error {
-        Error::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Error::Squall(squall::Error::Cancelled) => {
             note("\nInterrupted.");
             return ExitCode::from(interrupt::STATUS);

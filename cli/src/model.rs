@@ -1,7 +1,7 @@
 //! A job whose file is an ONNX model.
 
 use crate::Error;
-use crate::job::{Job, is_path, load_tensor};
+use crate::job::{Argument, Job, is_path, load_tensor, with_longest_name};
 use squall::{Call, Inputs, KernelFile, TaskGraph, Tensor};
 use squall_onnx::{Input, Model};
 use std::path::Path;
@@ -10,14 +10,21 @@ pub fn is_model(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("onnx"))
 }
 
-pub fn prepare(job: &Job) -> Result<(TaskGraph, Call), Error> {
+pub fn prepare(mut job: Job) -> Result<(TaskGraph, Call), Error> {
     if job.entry.is_some() || !job.constants.is_empty() {
         return Err(Error::Usage("a model has no entries and no constants".into()));
     }
     let model = Model::load(&job.file)?;
+    let names: Vec<_> = model.inputs().iter().map(|input| input.name.as_str()).collect();
+    for Argument { name, value } in &mut job.args {
+        if let Some(name) = name {
+            (*name, *value) = with_longest_name(name, value, &names);
+        }
+    }
+    job.refuse_repeated_args()?;
     let mut graph = TaskGraph::new();
     let mut slots = Vec::new();
-    let mut archived = job.archived_args(&Vec::from_iter(model.inputs().iter().map(|input| input.name.as_str())))?;
+    let mut archived = job.archived_args(&names)?;
     for input in model.inputs() {
         if let Some(tensor) = archived.remove(&input.name) {
             slots.push((input.name.as_str(), graph.tensor(tensor.convert(input.dtype)?)));

@@ -3,7 +3,7 @@
 use crate::job::load_tensor;
 use crate::{Error, interrupt};
 use serde_json::{Value, json};
-use squall::{Call, Tensor, Tolerance, files};
+use squall::{Call, DType, Tensor, Tolerance, files};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -95,43 +95,61 @@ pub fn mismatches(results: &Results, expected: &[(&str, &str, Tensor)], toleranc
     expected.iter().filter_map(mismatch).collect()
 }
 
+/// The least, the greatest and the sum of a tensor's numbers, as text.
 struct Summary {
-    least: f64,
-    greatest: f64,
-    sum: f64,
+    figures: [String; 3],
     nans: usize,
 }
 
 impl Summary {
-    fn of(tensor: &Tensor) -> Self {
+    fn of(tensor: &Tensor, show_float: impl Fn(f64) -> String) -> Self {
+        let exact = match tensor.dtype() {
+            DType::I64 => {
+                tensor.as_slice::<i64>().and_then(|all| Self::of_integers(all.iter().map(|own| (*own).into())))
+            }
+            DType::U64 => {
+                tensor.as_slice::<u64>().and_then(|all| Self::of_integers(all.iter().map(|own| (*own).into())))
+            }
+            dtype if dtype.is_float() => None,
+            _ => Self::of_integers(tensor.values().map(|value| value as i128)),
+        };
+        if let Some(summary) = exact {
+            return summary;
+        }
         let numbers = || tensor.values().filter(|value| !value.is_nan());
         let least = numbers().fold(f64::NAN, f64::min);
         let greatest = numbers().fold(f64::NAN, f64::max);
-        Self { least, greatest, sum: numbers().sum(), nans: tensor.len() - numbers().count() }
+        Self { figures: [least, greatest, numbers().sum()].map(show_float), nans: tensor.len() - numbers().count() }
+    }
+
+    fn of_integers(mut integers: impl Iterator<Item = i128>) -> Option<Self> {
+        let first = integers.next()?;
+        let figures =
+            integers.fold([first; 3], |[least, greatest, sum], next| [least.min(next), greatest.max(next), sum + next]);
+        Some(Self { figures: figures.map(|figure| figure.to_string()), nans: 0 })
     }
 }
 
 pub fn summarise(name: &str, tensor: &Tensor, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{name}: {tensor}")?;
     if tensor.len() > 10 {
-        let Summary { least, greatest, sum, nans } = Summary::of(tensor);
         let show = |value: f64| match tensor.dtype() {
-            squall::DType::F64 => format!("{value:?}"),
-            dtype if dtype.is_float() => format!("{:?}", value as f32),
-            _ => value.to_string(),
+            DType::F64 => format!("{value:?}"),
+            _ => format!("{:?}", value as f32),
         };
+        let Summary { figures: [least, greatest, sum], nans } = Summary::of(tensor, show);
         let rest = if nans > 0 { format!(", not counting {nans} NaN") } else { String::new() };
-        writeln!(out, "    min {}, max {}, sum {}{rest}", show(least), show(greatest), show(sum))?;
+        writeln!(out, "    min {least}, max {greatest}, sum {sum}{rest}")?;
     }
     Ok(())
 }
 
 /// JSON has no NaN or infinity, so those are strings.
 pub fn describe(tensor: &Tensor) -> Value {
-    let Summary { least, greatest, sum, nans } = Summary::of(tensor);
+    let Summary { figures, nans } = Summary::of(tensor, |value| format!("{value:?}"));
     let number = |text: String| text.parse().unwrap_or(Value::String(text));
     let first: Vec<_> = (0..16).filter_map(|index| tensor.format(index)).map(number).collect();
-    let [least, greatest, sum] = [least, greatest, sum].map(|value| number(format!("{value:?}")));
+    let [least, greatest, sum] = figures.map(number);
     let dtype = tensor.dtype().to_string();
     let shape = &tensor.shape()[..];
     json!({"dtype": dtype, "shape": shape, "min": least, "max": greatest, "sum": sum, "nans": nans, "first": first})

@@ -1,6 +1,6 @@
 //! `squall run`
 
-use crate::job::{Job, Tolerances, pair, split_part};
+use crate::job::{Job, Tolerances, pair, split_part, with_longest_name};
 use crate::{Error, cache, devices, interrupt, note, outputs, watch};
 use serde_json::{Value, json};
 use squall::{ExecutionPlan, Note, Profile};
@@ -62,9 +62,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     }
     interrupt::install();
     let (graph, call) = options.job.prepare()?;
-    outputs::check_destinations(&call, &options.outs)?;
+    let names: Vec<_> = call.outputs.iter().map(|(name, _)| name.as_str()).collect();
+    let [outs, expects] = [&options.outs, &options.expects]
+        .map(|pairs| Vec::from_iter(pairs.iter().map(|(name, path)| with_longest_name(name, path, &names))));
+    outputs::check_destinations(&call, &outs)?;
     options.trace.as_deref().map_or(Ok(()), outputs::check_writable)?;
-    let expected = outputs::load_expected(&call, &options.expects)?;
+    let expected = outputs::load_expected(&call, &expects)?;
     let device = devices::open(&options.device)?;
     let mut plan = ExecutionPlan::with_options(&graph, &device, cache::options(&options.job, &graph, &device)?)?;
     // The plan is now the only holder of the tensors, and can change them in place.
@@ -80,7 +83,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
 
     let results =
         call.outputs.iter().map(|(name, slot)| Ok((&**name, plan.get(*slot)?))).collect::<Result<Vec<_>, Error>>()?;
-    outputs::save(&results, &options.outs)?;
+    outputs::save(&results, &outs)?;
     if let Some(path) = &options.trace {
         outputs::save_text(path, &profile.to_trace())
             .map_err(|error| Error::Failed(format!("cannot write {}: {error}", path.display())))?;
@@ -102,7 +105,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
         });
         writeln!(out, "{report:#}")?;
     } else {
-        let mut unsaved = results.iter().filter(|(name, _)| options.outs.iter().all(|(saved, _)| saved != name));
+        let mut unsaved = results.iter().filter(|(name, _)| outs.iter().all(|(saved, _)| saved != name));
         unsaved.try_for_each(|(name, tensor)| outputs::summarise(name, tensor, out))?;
         note(format!(
             "{name}: compile {compile:.2} ms, upload {upload:.3} ms, kernel {kernel:.3} ms, download {download:.3} ms"
@@ -140,8 +143,7 @@ fn execute(
             if options.json && outcome.is_ok() {
                 printed += &plan.printed();
             } else if !plan.printed().is_empty() {
-                // A closed pipe must not cost the results that are to be saved.
-                bar.suspend(|| out.write_all(plan.printed().as_bytes())).ok();
+                bar.suspend(|| out.write_all(plan.printed().as_bytes()))?;
             }
             profile = outcome?;
             compile += profile.compile;

@@ -273,3 +273,49 @@ fn modules_are_read_from_their_files_and_an_archive_fills_a_struct_of_slices() {
     let errors = squall(folder.path(), line).2;
     assert!(errors.contains("cannot read the file `terms/law.rs`") && errors.contains("terms.rs:1:5"), "{errors}");
 }
+
+#[test]
+fn numbers_are_taken_as_people_type_them() {
+    let report = json(
+        Path::new("."),
+        "run @/saxpy.rs --device cpu --arg a=.5 --arg x=[+1,-.5,1.e1] --arg y=[0,2*.5,1+1e+0] --json",
+    );
+    assert_eq!(report["outputs"]["y"]["first"], serde_json::json!([0.5, 0.75, 7.0]));
+}
+
+#[test]
+fn a_closed_pipe_does_not_change_the_exit_status() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.rs"), "#[kernel] fn f() -> u32 { 1 }").unwrap();
+    std::fs::write(folder.path().join("bad.rs"), "#[kernel] fn f() -> u32 { nothing }").unwrap();
+    std::fs::write(folder.path().join("two.txt"), "2").unwrap();
+    for (line, status) in [("run k.rs", 0), ("run k.rs --expect return=two.txt", 1), ("check bad.rs --json", 1)] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_squall"));
+        command.current_dir(&folder).args(line.split(' ')).stdout(writer).stderr(Stdio::null());
+        assert_eq!(command.status().unwrap().code(), Some(status), "{line}");
+    }
+}
+
+#[test]
+fn bench_fails_on_a_disagreement_unless_it_is_rounding() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "#[kernel] fn f(#[input(uniform(999))] x: &[f32], #[input(zeros(999))] bits: &mut [u32]) {
+        for i in parallel(0..x.len()) { bits[i] = (x[i] * x[i] + 0.1).to_bits(); } }";
+    std::fs::write(folder.path().join("k.rs"), source).unwrap();
+    let (status, table, _) = squall(folder.path(), "bench k.rs --device reference,cpu");
+    // A processor that cannot fuse the product with the sum agrees at once.
+    assert!(status == 0 && table.contains("disagrees") == table.contains("That is rounding"), "{table}");
+    let (status, _, errors) =
+        squall(folder.path(), "bench @/dot.rs --device reference,cpu --arg x=normal(9999) --rtol 0");
+    assert!(status == 1 && errors.contains("cpu disagrees with reference"), "{errors}");
+}
+
+#[test]
+fn a_summary_of_integers_keeps_every_digit() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.rs"), "#[squall::kernel] pub fn k(x: &mut [i64]) { x[1] += 1; }").unwrap();
+    let report = json(folder.path(), "run k.rs --device cpu --json --arg x=[9007199254740993,1]");
+    let figures = ["min", "max", "sum"].map(|figure| report["outputs"]["x"][figure].as_i64());
+    assert_eq!(figures, [2, 9_007_199_254_740_993, 9_007_199_254_740_995].map(Some));
+}

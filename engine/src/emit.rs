@@ -49,7 +49,8 @@ impl Kernel {
             Target::Wgsl => {
                 wgsl::module(&kernels(Gpu(GpuTarget::BROWSER)), &GpuTarget::BROWSER).map(|module| module.listing)
             }
-            Target::Ptx => ptx::module(&kernels(Gpu(GpuTarget::CUDA)), &GpuTarget::CUDA).map(|module| module.listing),
+            Target::Ptx => ptx::module(&kernels(Gpu(GpuTarget::CUDA)), &GpuTarget::CUDA, ptx::Architecture::USUAL)
+                .map(|module| module.listing),
             Target::Wasm => wasm_text(&kernels(Cpu(CpuTarget::WASM))),
             Target::Ir => Ok(ir_text(&program.host, &Vec::from_iter(optimised.iter().map(passes::general)))),
         };

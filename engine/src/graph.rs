@@ -31,6 +31,12 @@ impl<T: ?Sized> Clone for Slot<T> {
 
 impl<T: ?Sized> Copy for Slot<T> {}
 
+impl<T: ?Sized> PartialEq for Slot<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.graph == other.graph && self.source == other.source
+    }
+}
+
 impl<T: ?Sized> std::fmt::Debug for Slot<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Slot({:?})", self.source)

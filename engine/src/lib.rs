@@ -74,6 +74,7 @@ pub use tuning::Tunings;
 /// For the code that Squall's macros write, and for its tests. Nothing here is stable.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::devices::webgpu::Mishaps;
     pub use crate::tensor::element::{load_part, store_part};
     pub use squall_compiler::Layout;
 
@@ -83,5 +84,6 @@ pub mod internal {
         pub use crate::devices::cuda::driver::{Dispatch, Driver, Event, Stream};
         pub use crate::devices::cuda::error::CudaError;
         pub use crate::devices::cuda::on_driver;
+        pub use squall_compiler::back::ptx::Architecture;
     }
 }

@@ -52,7 +52,7 @@ pub struct Model {
     weights: Vec<(String, Tensor)>,
     inputs: Vec<Input>,
     outputs: Vec<String>,
-    folder: Option<PathBuf>,
+    path: Option<PathBuf>,
 }
 
 /// What a model takes.
@@ -102,7 +102,7 @@ impl Model {
         let path = path.as_ref();
         let contents = std::fs::read(path).or_else(|error| refuse(error.to_string()));
         contents
-            .and_then(|contents| Self::decode(contents, path.parent()))
+            .and_then(|contents| Self::decode(contents, Some(path)))
             .map_err(about(format!("cannot read {}", path.display())))
     }
 
@@ -111,7 +111,7 @@ impl Model {
         Self::decode(contents.into(), None)
     }
 
-    fn decode(contents: Vec<u8>, folder: Option<&Path>) -> Result<Self, Error> {
+    fn decode(contents: Vec<u8>, path: Option<&Path>) -> Result<Self, Error> {
         if contents.starts_with(b"version https://git-lfs") {
             return refuse("it is a pointer of Git LFS, not the model; run `git lfs pull`");
         }
@@ -139,7 +139,7 @@ impl Model {
             return refuse("it has sparse weights; save them as dense ones");
         }
         let weight = |stored: &proto::Tensor| {
-            Ok((stored.name.clone(), tensors::read(stored, folder).map_err(about(format!("`{}`", stored.name)))?))
+            Ok((stored.name.clone(), tensors::read(stored, path).map_err(about(format!("`{}`", stored.name)))?))
         };
         let weights = graph.initializers.iter().map(weight).collect::<Result<Vec<_>, Error>>()?;
         let weighted: BTreeSet<_> = weights.iter().map(|(name, _)| name).collect();
@@ -156,7 +156,7 @@ impl Model {
         let mut listed = BTreeSet::new();
         let outputs =
             graph.outputs.into_iter().map(|port| port.name).filter(|name| listed.insert(name.clone())).collect();
-        Ok(Self { nodes: graph.nodes, opset, weights, inputs, outputs, folder: folder.map(Into::into) })
+        Ok(Self { nodes: graph.nodes, opset, weights, inputs, outputs, path: path.map(Into::into) })
     }
 
     /// What it takes, in order.

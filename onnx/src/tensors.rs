@@ -3,7 +3,7 @@
 use crate::{proto, refuse};
 use squall::{DType, Error, Tensor};
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 pub fn dtype(element: i32) -> Result<DType, Error> {
     Ok(match element {
@@ -25,14 +25,14 @@ pub fn dtype(element: i32) -> Result<DType, Error> {
     })
 }
 
-/// `folder` is the model's, if it came from a file.
-pub fn read(stored: &proto::Tensor, folder: Option<&Path>) -> Result<Tensor, Error> {
+/// `model` is the model's path, if it came from a file.
+pub fn read(stored: &proto::Tensor, model: Option<&Path>) -> Result<Tensor, Error> {
     let dtype = dtype(stored.element)?;
     let shape = stored.dims.iter().map(|length| usize::try_from(*length)).collect::<Result<Vec<_>, _>>();
     let shape = squall::Shape::new(&shape.or_else(|_| refuse(format!("{:?} is no shape", stored.dims)))?)?;
     let wanted = shape.count() as u64 * dtype.size() as u64;
     let bytes = if stored.is_external {
-        &external(stored, folder, wanted)?
+        &external(stored, model, wanted)?
     } else if stored.raw.is_empty() {
         &listed(stored, dtype)
     } else {
@@ -55,20 +55,32 @@ fn listed(stored: &proto::Tensor, dtype: DType) -> Vec<u8> {
     }
 }
 
-fn external(stored: &proto::Tensor, folder: Option<&Path>, bytes: u64) -> Result<Vec<u8>, Error> {
+/// A model must not be able to read whatever file it likes into its results. A link may lead only within its folder, or
+/// into the one that its own file resolves to, as in the cache of a model hub.
+fn beside(model: &Path, location: &str) -> std::io::Result<Option<PathBuf>> {
+    if !Path::new(location).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        return Ok(None);
+    }
+    let folder = std::path::absolute(model)?.with_file_name("").canonicalize()?;
+    let real_folder = model.canonicalize()?.with_file_name("");
+    Ok(Some(folder.join(location).canonicalize()?)
+        .filter(|path| path.starts_with(folder) || path.starts_with(real_folder)))
+}
+
+fn external(stored: &proto::Tensor, model: Option<&Path>, bytes: u64) -> Result<Vec<u8>, Error> {
     let entry = |key: &str| stored.external.iter().find(|pair| pair.key == key).map(|pair| pair.value.as_str());
     let location = entry("location").unwrap_or_default();
-    let Some(folder) = folder else { return refuse(format!("it is kept in {location:?}; save the model as one file")) };
-    // A model must not be able to read whatever file it likes into its results.
-    if !Path::new(location).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+    let Some(model) = model else { return refuse(format!("it is kept in {location:?}; save the model as one file")) };
+    let path = beside(model, location).or_else(|error| refuse(format!("cannot read {location}: {error}")))?;
+    let Some(path) = path else {
         return refuse(format!("it is kept in {location:?}, which is outside the model's folder"));
-    }
+    };
     let offset = entry("offset")
         .map_or(Ok(0), str::parse)
         .or_else(|error| refuse(format!("its offset is no number: {error}")))?;
-    let (path, mut contents) = (folder.join(location), Vec::new());
+    let mut contents = Vec::new();
     // Opening a pipe would wait for ever.
-    if path.exists() && !path.is_file() {
+    if !path.is_file() {
         return refuse(format!("{} is not a plain file", path.display()));
     }
     let read = std::fs::File::open(&path).and_then(|mut file| {

@@ -1,5 +1,6 @@
 """NumPy's arrays as the engine's tensors, and back."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -32,12 +33,29 @@ def is_array(value: object) -> bool:
     return hasattr(value, "__dlpack__")
 
 
+def _from_dlpack(value: Any) -> Array:
+    """NumPy's view is read-only if NumPy or the tensor's library is older than DLPack's flag for that."""
+    view: Array = np.from_dlpack(value)
+    if view.flags.writeable:
+        return view
+    try:
+        # Without that flag, a library must refuse to export what is read-only.
+        value.__dlpack__()
+    except BufferError:
+        return view
+    # JAX exports its arrays all the same, and says here that they must not change.
+    if hasattr(value, "__array__") and not np.asarray(value).flags.writeable:
+        return view
+    interface = {**view.__array_interface__, "data": (view.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=view))
+
+
 def as_array(name: str, value: Any) -> Array:
     """A view, if the value is an array."""
     if isinstance(value, np.ma.MaskedArray):
         raise InputError(f"`{name}` is a masked array, and a kernel cannot see its mask; pass `.filled(…)`")
     try:
-        array = np.from_dlpack(value) if is_array(value) and not isinstance(value, np.ndarray) else np.asarray(value)
+        array = _from_dlpack(value) if is_array(value) and not isinstance(value, np.ndarray) else np.asarray(value)
         # NumPy makes floats of a list that holds both small integers and those past `int64`.
         if isinstance(value, list | tuple) and array.dtype == float and (np.abs(array) >= EXACT_IN_FLOATS).any():
             items = np.array(value, object).ravel().tolist()

@@ -13,7 +13,7 @@ from . import _native
 from ._arrays import Array, bytes_of
 from ._devices import opened, refuse_after_fork
 from ._profile import Profile
-from .errors import InputError
+from .errors import Error, InputError
 
 _OVERLAP_EFFORT = 1 << 20
 """Whether two strided views overlap can take long to decide. Past this they are taken to."""
@@ -59,6 +59,13 @@ def execute(plan: _native.Plan, loans: Sequence[Loan] = ()) -> Profile:
     offers = [(loan.name, loan.slot, loan.array.shape, bytes_of(loan.array), loan.is_written) for loan in loans]
     try:
         profile = plan.execute(offers, threading.current_thread() is threading.main_thread())
+    except (Error, KeyboardInterrupt) as error:
+        # The kernel has had a copy of an array that is not contiguous.
+        changed = [loan.name for loan in loans if loan.array.flags.c_contiguous and plan.has_changed(loan.slot)]
+        if changed:
+            names = ", ".join(f"`{name}`" for name in changed)
+            error.args = (f"{error}\nnote: the call has begun to write {names}, which may be partly changed".lstrip(),)
+        raise
     finally:
         print(plan.printed(), end="")
     for loan, (*_, contents, _) in zip(loans, offers, strict=True):
@@ -72,6 +79,7 @@ class Prepared:
     plan: _native.Plan
     inputs: list[_native.Slot]
     outputs: dict[str, _native.Slot]
+    device: _native.Device
 
 
 Build = Callable[[_native.Graph], tuple[list[_native.Slot], dict[str, _native.Slot]]]
@@ -83,7 +91,8 @@ def prepare(build: Build, device: str) -> Prepared:
     inputs, outputs = build(graph)
     for slot in outputs.values():
         graph.output(slot)
-    return Prepared(_native.Plan(graph, opened(device), False), inputs, outputs)
+    target = opened(device)
+    return Prepared(_native.Plan(graph, target, False), inputs, outputs, target)
 
 
 class Plans:
@@ -97,7 +106,8 @@ class Plans:
     def take(self, key: Hashable, build: Build, device: str) -> Iterator[Prepared]:
         with self._lock:
             prepared = self._idle.pop((key, device), None)
-        prepared = prepared or prepare(build, device)
+        if prepared is None or prepared.device.is_lost():
+            prepared = prepare(build, device)
         try:
             yield prepared
         finally:

@@ -31,12 +31,14 @@ def refuse_after_fork() -> None:
         raise DeviceError('this process was forked after Squall was used; use `multiprocessing.get_context("spawn")`')
 
 
-_open = cache(_native.Device)
+_opened: dict[str, _native.Device] = {}
 
 
 def opened(name: str) -> _native.Device:
     refuse_after_fork()
-    return _open(name)
+    if name not in _opened or _opened[name].is_lost():
+        _opened[name] = _native.Device(name)
+    return _opened[name]
 
 
 def devices() -> list[DeviceInfo]:

@@ -141,10 +141,13 @@ def _from_tuples(parameter: Parameter, value: Any) -> Array:
     def is_exact(array: Array, given: Array) -> bool:
         if array.dtype.names:
             return all(is_exact(array[name], given[name]) for name in array.dtype.names)
-        return array.dtype.kind == "f" or bool((array.astype(object) == given).all())
+        if array.dtype.kind == "f":
+            return bool((np.isfinite(array) == np.isfinite(given.astype(float))).all())
+        return bool((array.astype(object) == given).all())
 
     try:
-        array = np.array(value, parameter.dtype.base)
+        with np.errstate(over="ignore"):
+            array = np.array(value, parameter.dtype.base)
         if is_exact(array, np.array(value, loosened(parameter.dtype.base))):
             return array
     except (OverflowError, TypeError, ValueError) as error:

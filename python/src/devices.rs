@@ -21,6 +21,10 @@ impl Device {
         Ok(Self(if let [only] = device.candidates() { only.clone() } else { device }))
     }
 
+    fn is_lost(&self) -> bool {
+        self.0.is_lost()
+    }
+
     /// Its name, its description, and whether it is a software adapter.
     fn info(&self) -> (&str, &str, bool) {
         let info = self.0.info();

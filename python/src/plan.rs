@@ -112,6 +112,10 @@ impl Plan {
         py.detach(run).map(Profile)
     }
 
+    fn has_changed(&self, slot: Slot) -> bool {
+        self.lock().is_ok_and(|plan| plan.changed_loans().contains(&slot.0))
+    }
+
     fn set(&self, slot: Slot, tensor: &Tensor) -> Outcome<()> {
         Ok(self.lock()?.set(slot.0, tensor.0.clone())?)
     }

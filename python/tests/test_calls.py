@@ -218,3 +218,48 @@ def test_modules_come_with_their_file_and_an_archive_gives_arguments(tmp_path):
     total = squall.load(tmp_path / "sum.rs").total
     (tmp_path / "data.rs").unlink()
     assert pickle.loads(pickle.dumps(total))(**total.arguments(tmp_path / "all.npz"), device="cpu") == 7
+
+
+@pytest.mark.parametrize("device", ["cpu", "webgpu"])
+def test_a_failed_call_names_the_arrays_that_it_has_changed(device):
+    kernels = squall.compile("""#[kernel] fn f(first: &mut [u32], second: &mut [u32]) {
+        for i in parallel(0..first.len()) { first[i] = 1; }
+        assert!(first[0] == 0);
+        for i in parallel(0..second.len()) { second[i] = 1; }
+    }""")
+    arrays = {"first": np.zeros(4, np.uint32), "second": np.zeros(4, np.uint32)}
+    with pytest.raises(squall.Fault) as caught:
+        kernels.f(**arrays, device=device)
+    note = str(caught.value).partition("has begun to write")[2]
+    assert [name for name in arrays if name in note] == [name for name, array in arrays.items() if array.any()]
+
+
+class OldTensor:
+    """Of a library from before DLPack had a flag for read-only memory."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_a_tensor_of_an_older_library_is_written(gallery):
+    y = floats(1, 1)
+    gallery("saxpy").saxpy(2, floats(1, 2), OldTensor(y), device="cpu")
+    assert y.tolist() == [3, 5]
+
+
+def test_columns_for_rows_and_numbers_that_become_infinite_are_refused():
+    kernels = squall.compile("#[kernel] fn rows(x: &[[f32; 3]]) {} #[kernel] fn pairs(x: &[(u8, f32)]) {}")
+    columns = np.zeros((3, 100), np.float32)
+    for given in (columns, columns.tolist(), np.asfortranarray(columns)):
+        for call in (kernels.rows, kernels.rows.plan):
+            with pytest.raises(squall.InputError, match="transpose"):
+                call(given, device="cpu")
+    for call, given in [(kernels.rows, [[1e300, 0, 0]]), (kernels.pairs, [(1, 1e300)])]:
+        with pytest.raises(squall.InputError, match="not a value|cannot hold"):
+            call(given, device="cpu")

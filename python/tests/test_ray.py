@@ -3,6 +3,7 @@ import os
 import signal
 from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -13,7 +14,8 @@ from scipy import special
 
 import squall
 import squall.ray
-from squall.ray._cluster import keep_local
+from squall.ray._cluster import keep_local, own_device
+from squall.ray._training import _Team
 
 NODE = {"num_cpus": 1, "object_store_memory": 300 << 20}
 K = squall.compile("""use squall::prelude::*;
@@ -140,3 +142,20 @@ def test_training_matches_one_process_and_outlives_primaries(cluster, lesson):
     assert calm.bytes_sent < troubled.bytes_sent <= troubled.dense_bytes / 10
     assert (calm.replaced, troubled.replaced) == (0, 2)
     np.testing.assert_array_equal(troubled.parameters, calm.parameters)
+
+
+def test_a_worker_that_was_given_no_gpu_stays_on_the_cpu(cluster):
+    assert ray.get(ray.remote(own_device).remote("auto")) == "cpu"
+
+
+def test_a_worker_that_ray_kills_for_memory_is_replaced(monkeypatch):
+    outcomes = iter([ray.exceptions.OutOfMemoryError("killed"), (0.5, [])])
+
+    def get(_):
+        if isinstance(outcome := next(outcomes), Exception):
+            raise outcome
+        return outcome
+
+    monkeypatch.setattr(ray, "get", get)
+    team = _Team(lambda number: Mock(), 1, [], 1.0)
+    assert team.step([]) == [(0.5, [])] and team.replaced == 1

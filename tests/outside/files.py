@@ -45,10 +45,21 @@ def main(squall: str, folder: Path) -> None:
 
     Image.fromarray(pixels).save(folder / "p.png")
     assert_array_equal(read("p.png"), pixels)
+    assert_array_equal(read("p.png#grey"), np.asarray(Image.fromarray(pixels).convert("L")))
+    Image.fromarray(deep := random.integers(0, 65536, (6, 7), np.uint16)).save(folder / "deep.png")
+    assert_array_equal(read("deep.png#grey"), deep)
+    for name, image in [("p.png", pixels), ("deep.png", deep)]:
+        assert_array_equal(np.asarray(Image.open(through(squall, folder, name, "o.png", "f32"))), image)
     turned = Image.Exif()
     turned[0x0112] = 6
     Image.fromarray(pixels[..., 0]).save(folder / "p.jpg", exif=turned)
     assert_allclose(read("p.jpg"), np.rot90(np.asarray(Image.open(folder / "p.jpg")), -1), atol=2)
+    # A phone's motion photograph has a film after the picture.
+    (folder / "motion.jpg").write_bytes((folder / "p.jpg").read_bytes() + random.bytes(2 << 20) + b"\xff\xda")
+    assert_array_equal(read("motion.jpg"), read("p.jpg"))
+
+    scipy.io.mmwrite(folder / "large.mtx", large := np.array([[2**64 - 1, 2**53 + 1]], np.uint64))
+    assert_array_equal(scipy.io.mmread(through(squall, folder, "large.mtx", "o.mtx", "u64")), large, strict=True)
 
     assert_array_equal(np.load(through(squall, folder, "m.npy", "o.npz"))["x"], matrix)
     assert_array_equal(safetensors.numpy.load_file(through(squall, folder, "m.npy", "o.safetensors"))["x"], matrix)

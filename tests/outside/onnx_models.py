@@ -115,6 +115,26 @@ elsewhere.graph.initializer[0].data_location = 1
 elsewhere.graph.initializer[0].external_data.add(key="location", value="../weights")
 refused(elsewhere.SerializeToString(), "outside the model's folder")
 
+with tempfile.TemporaryDirectory() as name:
+    # As a model hub's cache lays a model out. Its input and its output have `=` in their names.
+    snapshot, blobs = Path(name, "snapshot"), Path(name, "blobs")
+    snapshot.mkdir()
+    blobs.mkdir()
+    linked = model(node("Add", "n=1 w", "y=2"), outputs="y=2", w=(weights := some(5)))
+    linked.graph.input[0].name = "n=1"
+    linked.graph.initializer[0].data_location = 1
+    linked.graph.initializer[0].external_data.add(key="location", value="weights")
+    (blobs / "model").write_bytes(linked.SerializeToString())
+    (snapshot / "model.onnx").symlink_to("../blobs/model")
+    for target, expected_status in [("../private", 1), ("../blobs/weights", 0)]:
+        (snapshot / target).write_bytes(weights.tobytes())
+        (snapshot / "weights").unlink(missing_ok=True)
+        (snapshot / "weights").symlink_to(target)
+        options = ["--device=cpu", "--arg=n=1=zeros(1,3,4,5)", "--out=y=2=y.npy"]
+        ran = subprocess.run([SQUALL, "run", "model.onnx", *options], cwd=snapshot, capture_output=True, check=False)
+        assert ran.returncode == expected_status == int(b"outside the model's folder" in ran.stderr), ran.stderr
+    np.testing.assert_array_equal(np.load(snapshot / "y.npy")[0, 0, 0], weights)
+
 for attempt in range(150):
     damaged = bytearray(layered.SerializeToString())
     damaged[RANDOM.integers(len(damaged))] = RANDOM.integers(256)

@@ -304,6 +304,52 @@ def compression() -> Iterator[Case]:
     yield case("threshold_decode", [np.array([212], "i4"), target], "names element 211", threshold=1)
 
 
+def edges() -> Iterator[Case]:
+    """Values on a boundary, infinities, NaN, the ends of the integer types, and sums that those cannot hold."""
+    for dtype, low, high, bins in [("f8", -1, 1, 20), ("f4", 0.1, 0.7, 33), ("f4", -3, 1000, 70), ("f8", 0.3, 9.1, 7)]:
+        on = np.linspace(low, high, bins + 1).astype(dtype)
+        x = np.r_[on, np.nextafter(on, -np.inf), on[::2], np.array([np.nan, np.inf], dtype)]
+        yield case("histogram", [x], np.histogram(x, bins, (low, high))[0].astype("u4"), bins=bins, low=low, high=high)
+    yield case("histogram", [some(3)], "too few numbers", bins=100, low=1e6, high=1e6 + 1)
+
+    near = 1 + 2.0**-11 + np.array([2.0**-30, 2.0**-52, 0, -(2.0**-30)])
+    for x in (np.r_[near, -near, 65519.999, 2.0**-25 + 2.0**-70, np.inf, np.nan], np.array([2049, 2051, -2049, 0])):
+        yield case("cast", [x], x.astype("f2"), 0, how="F16")
+    for x in (RANDOM.integers(200, 256, (2, 700), "u1"), RANDOM.integers(-128, -100, (2, 700), "i1")):
+        yield case("reduce", [x], x.mean(1).astype(x.dtype), how="Mean", axes=[1])
+    for dtype in ("f4", "f8"):
+        first = some(50, dtype=dtype)
+        second = first + 1e-3 * some(50, dtype=dtype)
+        a = np.stack([first, second, 1000 * first - 1000 * second], 1)
+        yield case("least_squares", [a, some(50, dtype=dtype)], "column 2 of `a` depends")
+
+    odd = np.array([0, -0.0, 1, -1, 0.5, -2.5, np.inf, -np.inf, np.nan])
+    pairs = np.array(list(product(odd, odd)))
+    unary: dict[str, Callable[[Array], Array]] = {"Sqrt": np.sqrt, "Log": np.log, "Exp": np.exp, "Sin": np.sin}
+    unary |= {"Tanh": np.tanh, "Sigmoid": special.expit, "Round": np.rint, "Relu": lambda x: np.maximum(x, 0)}
+    reducing: dict[str, Any] = {"Sum": np.sum, "Product": np.prod, "Mean": np.mean, "Min": np.min, "Max": np.max}
+    with np.errstate(all="ignore"):
+        for how, function in unary.items():
+            yield case("unary", [odd], function(odd), how=how)
+        for how, numpy in reducing.items():
+            yield case("reduce", [pairs], numpy(pairs, 1), how=how, axes=[1])
+        yield case("binary", [odd[:, None], odd], odd[:, None] / odd, how="Div")
+        yield case("power", [odd[:, None], odd], odd[:, None] ** odd)
+        yield case("argmin", [pairs], pairs.argmin(1), axes=[1])
+        yield case("argmax", [pairs], pairs.argmax(1), axes=[1])
+        yield case("variance", [pairs], pairs.var(1), axes=[1])
+        yield case("softmax", [pairs], special.softmax(pairs, 1), axes=[1])
+        yield case("log_sum_exp", [pairs], special.logsumexp(pairs, 1), axes=[1])
+        yield case("cumulative_sum", [pairs], pairs.cumsum(1), axis=1)
+        yield case("matmul", [pairs, pairs.T], (pairs[:, None] * pairs).sum(2))
+        yield case("cast", [odd], odd.astype("?"), how="Bool")
+        yield case("to_sparse", [pairs], parts(sparse.csr_array(pairs), 130), room=130)
+    ends = np.array([-128, 127, -1, 0], "i1")
+    yield case("unary", [ends], abs(ends), how="Abs")
+    yield case("argmin", [ends[[1, 0, 0]]], 1)
+    yield case("power", [ends[:, None], np.arange(3, dtype="i1")], ends[:, None] ** np.arange(3, dtype="i1"))
+
+
 def all_cases() -> list[Case]:
-    families = (elementwise, reductions, dense, sparse_matrices, networks, images, compression)
+    families = (elementwise, reductions, dense, sparse_matrices, networks, images, compression, edges)
     return [own for family in families for own in family()]

@@ -86,7 +86,7 @@ test("the page stays alive during an endless kernel, which Stop ends", async ({ 
   await expect(ground.panel).toContainText("WebGPU agrees with CPU.");
 });
 
-test("a lost GPU is opened again", async ({ ground, page }) => {
+test("a run that loses the GPU is not repeated, and the next opens it again", async ({ ground, page }) => {
   await ground.write(HALVE);
   await ground.run();
   const losses = page.workers().filter((worker) => worker.url().endsWith("worker.js")).map((worker) =>
@@ -100,6 +100,8 @@ test("a lost GPU is opened again", async ({ ground, page }) => {
     }).then(() => worker),
   );
   const workers = await Promise.all(losses);
+  await ground.run();
+  await expect(ground.panel.locator(".problem")).toContainText("WebGPU:");
   await ground.run();
   await expect(ground.panel).toContainText("WebGPU agrees with CPU.");
   expect(await Promise.all(workers.map((worker) => worker.evaluate(() => "wasLost" in globalThis)))).toContain(true);

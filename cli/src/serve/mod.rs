@@ -31,7 +31,7 @@ const HEADERS: [(&str, &str); 5] = [
 
 #[derive(clap::Args, Default)]
 pub struct Options {
-    /// The port; 0 takes any free one [default: 8642, or any free one if that is taken]
+    /// The port; 0 takes any free one [default: 8642]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
     /// Do not open a browser
@@ -56,12 +56,11 @@ pub fn serve(options: &Options, out: &mut impl Write) -> Result<(), Error> {
         Router::new().route("/native", run).fallback(routing::get(file)).layer(middleware::from_fn(guard::place));
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let port = options.port.unwrap_or(USUAL_PORT);
-        let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await {
-            Err(_) if options.port.is_none() => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
-            bound => bound,
-        };
-        let listener = listener.map_err(|error| {
-            Error::Failed(format!("cannot listen on port {port}: {error}; choose another with `--port`"))
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
+            Error::Failed(format!(
+                "cannot listen on port {port}: {error}; stop what uses it, which may be another `squall serve`, or \
+                 choose another with `--port`, where the browser keeps other drafts"
+            ))
         })?;
         let address = format!("http://{}/?token={token}", listener.local_addr()?);
         writeln!(out, "The playground is at {address}").and_then(|()| out.flush())?;

@@ -88,10 +88,30 @@ struct Reader<'r> {
 const FORMS: &str = "write a literal, `zeros(dims…)`, `full(value, dims…)`, `arange(n)`, `uniform(dims…)`, \
                      `normal(dims…)`, `integers(low, high, dims…)` or `file(\"path\")`";
 
+/// With numbers such as `.5`, `+1` and `1.e3` written as Rust needs them.
+fn as_rust(text: &str) -> String {
+    // A path is the only thing in quotes, and no number comes after it.
+    let (numbers, path) = text.split_at(text.find('"').unwrap_or(text.len()));
+    let mut rust = String::new();
+    for (position, letter) in numbers.char_indices() {
+        let starts_operand = rust.trim_end().chars().next_back().is_none_or(|last| "([,;+-*/%".contains(last));
+        let after = &numbers[position + letter.len_utf8()..];
+        let starts_with_digit = |text: &str| text.starts_with(|next: char| next.is_ascii_digit());
+        let exponent = after.strip_prefix(['e', 'E']).map(|rest| rest.trim_start_matches(['+', '-']));
+        match letter {
+            '+' if starts_operand => {}
+            '.' if starts_operand && starts_with_digit(after) => rust += "0.",
+            '.' if exponent.is_some_and(starts_with_digit) => rust += ".0",
+            _ => rust.push(letter),
+        }
+    }
+    rust + path
+}
+
 impl Input {
     /// `params` are the names that the text may mention.
     pub fn parse(text: &str, params: &[&str]) -> Result<Input, Diagnostic> {
-        limits::with_deep_stack(|| match parse::parse(text, 0) {
+        limits::with_deep_stack(|| match parse::parse(&as_rust(text), 0) {
             Ok(expr) => Self::from_syntax(&expr, 0, params, &mut |_| None),
             Err(error) if error.code == Some(Code::Syntax) => {
                 Err(error.help("write a number as `0.5` or `-2`, and a list as `[1, 2]`"))

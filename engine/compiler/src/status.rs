@@ -11,11 +11,13 @@ pub const LOOPS_CUT_SHORT: u32 = u32::MAX;
 pub const LOG_LENGTH: u32 = 1;
 /// The values of the fault's message.
 pub const FAULT_VALUES: u32 = 2;
+/// The last key that is still logged, without its launch and with every bit flipped, so that zeros let all through.
+pub const LAST_KEY: u32 = 64;
 /// Where records start. Each is one more than its site's number, `KEY_WORDS` to sort by, and its values.
-pub const LOG: u32 = 64;
-/// The launch, three indices, the phase of a workgroup, and the lane.
-pub const KEY_WORDS: u32 = 6;
-pub const LOG_WORDS: u32 = 1 << 18;
+pub const LOG: u32 = LAST_KEY + KEY_WORDS - 1;
+/// The launch, three indices, the phase of a workgroup, the lane, and how often that has printed before.
+pub const KEY_WORDS: u32 = 7;
+pub const LOG_WORDS: u32 = 1 << 20;
 
 pub fn words(ty: Type) -> u32 {
     ty.size().div_ceil(4)

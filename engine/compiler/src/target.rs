@@ -100,7 +100,7 @@ pub struct GpuTarget {
     /// It has `f64` and 64-bit integers.
     pub wide: bool,
     pub wide_atomics: bool,
-    pub subgroups: bool,
+    pub subgroups: Subgroups,
     /// A thread's accesses to neighbouring elements are merged into one.
     pub vector_accesses: bool,
     /// The driver ends a thread's loops after so many iterations in all.
@@ -116,12 +116,21 @@ pub struct GpuTarget {
     pub local_bytes: u32,
 }
 
+/// The groups of threads that can exchange values by shuffles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subgroups {
+    None,
+    /// Some may have fewer threads than their size, which only the running kernel can tell.
+    MaybePartial,
+    Full,
+}
+
 impl GpuTarget {
     /// What every browser with WebGPU gives.
     pub const BROWSER: Self = Self {
         wide: false,
         wide_atomics: false,
-        subgroups: false,
+        subgroups: Subgroups::None,
         vector_accesses: false,
         capped_loops: false,
         searches_uniforms: false,
@@ -136,7 +145,7 @@ impl GpuTarget {
     pub const CUDA: Self = Self {
         wide: true,
         wide_atomics: true,
-        subgroups: true,
+        subgroups: Subgroups::Full,
         vector_accesses: true,
         capped_loops: false,
         searches_uniforms: false,

@@ -107,6 +107,26 @@ fn matmul_by_strips<T: Number, const R: usize>(sizes: Product, a: &[T], a_batch:
     }
 }
 
+/// A column that is a difference of like columns magnifies their rounding, and so may leave a pivot far above the noise.
+/// The same column of the triangle's inverse shows it. Gives `columns` if there is none.
+fn first_dependent_column<T: Float>(triangle: &[T], width: usize, columns: usize, noise: T) -> usize {
+    let mut inverse = vec![T::ZERO; columns * columns];
+    let mut first = columns;
+    for column in parallel(0..columns) {
+        let mut squares = T::ZERO;
+        for row in (0..=column).rev() {
+            let mut rest = if row == column { noise } else { T::ZERO };
+            for later in row + 1..=column {
+                rest -= triangle[row * width + later] * inverse[column * columns + later];
+            }
+            inverse[column * columns + row] = rest / triangle[row * width + row];
+            squares += inverse[column * columns + row].powi(2);
+        }
+        first = first.min(if squares < T::ONE { columns } else { column });
+    }
+    first
+}
+
 /// The `x` for which `a·x` is nearest to `b`, by Householder's QR. `a` is `rows × columns`, with independent columns;
 /// `b` has `rows` rows, and a column for each problem.
 pub fn least_squares<T: Float>(a: &[T], rows: usize, columns: usize, b: &[T], x: &mut [T]) {
@@ -131,13 +151,13 @@ pub fn least_squares<T: Float>(a: &[T], rows: usize, columns: usize, b: &[T], x:
             work[row * width + column] /= scales[column];
         }
     }
+    let noise = T::EPSILON * T::from_usize(8 * rows).sqrt() * T::from_usize(columns);
     for pivot in 0..columns {
         let mut squares = T::ZERO;
         for row in parallel(pivot..rows) {
             squares += work[row * width + pivot].powi(2);
         }
         let (norm, corner) = (squares.sqrt(), work[pivot * width + pivot]);
-        let noise = T::EPSILON * T::from_usize(8 * rows).sqrt() * T::from_usize(columns);
         assert!(norm > noise, "column {} of `a` depends on those before it, or is not finite", pivot);
         for row in parallel(0..rows) {
             let along = if row == pivot { corner + norm.copysign(corner) } else { work[row * width + pivot] };
@@ -151,6 +171,8 @@ pub fn least_squares<T: Float>(a: &[T], rows: usize, columns: usize, b: &[T], x:
             }
         }
     }
+    let dependent = first_dependent_column(&work, width, columns, noise);
+    assert!(dependent == columns, "column {} of `a` depends on those before it, up to rounding", dependent);
     for pivot in (0..columns).rev() {
         for problem in parallel(0..problems) {
             let mut rest = work[pivot * width + columns + problem];

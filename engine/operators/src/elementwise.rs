@@ -197,10 +197,14 @@ pub fn from_half<U: Number>(x: &[f16], out: &mut [U]) {
     }
 }
 
-/// [`cast`] to `f16`, by way of `f32`.
+/// [`cast`] to `f16`.
 pub fn to_half<T: Number>(x: &[T], out: &mut [f16]) {
     for i in parallel(0..mapped(x.len(), out.len())) {
-        out[i] = f16::from_f32(x[i].to_f32());
+        // An `f32` that is not exact is made odd, and so never lies half-way between two `f16`s to be rounded again.
+        let nearest = x[i].to_f32();
+        let is_too_large = (T::from_f32(nearest) > x[i]) == (x[i] > T::ZERO);
+        let odd = f32::from_bits(nearest.to_bits().wrapping_sub(is_too_large as u32) | 1);
+        out[i] = f16::from_f32(if T::from_f32(nearest) != x[i] && nearest.is_finite() { odd } else { nearest });
     }
 }
 

@@ -27,4 +27,4 @@ use squall_prelude::*;
 
 /// Those that are compiled as `#[kernel(exact)]` is, since a fused operation would move a number across an edge.
 #[doc(hidden)]
-pub const EXACT: [&str; 1] = ["histogram"];
+pub const EXACT: [&str; 1] = ["histogram_between"];

@@ -63,8 +63,13 @@ fn kept_and_across<const R: usize>(x: usize, shape: [usize; R], axes: [bool; R])
     (kept, across)
 }
 
-/// A sum, product, mean, least or greatest. Each is worked out in `T`, so the sum behind a mean of integers may wrap.
+/// A sum, product, mean, least or greatest. The mean of integers is rounded towards zero, and does not wrap.
 pub fn reduce<T: Number, const R: usize>(how: Reduction, x: &[T], shape: [usize; R], axes: [bool; R], out: &mut [T]) {
+    let is_integer = T::from_f32(0.5) == T::ZERO;
+    if is_integer && how == Reduction::Mean { integer_mean(x, shape, axes, out) } else { in_tree(how, x, shape, axes, out) }
+}
+
+fn in_tree<T: Number, const R: usize>(how: Reduction, x: &[T], shape: [usize; R], axes: [bool; R], out: &mut [T]) {
     let (kept, across) = kept_and_across(x.len(), shape, axes);
     let (outputs, length) = (count(kept), count(across));
     assert!(out.len() == outputs, "`out` has {} elements, not {}", out.len(), outputs);
@@ -105,22 +110,22 @@ pub fn reduce<T: Number, const R: usize>(how: Reduction, x: &[T], shape: [usize;
     }
 }
 
-/// The mean, rounded towards zero, of integers whose sum their type cannot hold.
-#[doc(hidden)]
-pub fn wide_mean<T: Integer, const R: usize>(x: &[T], shape: [usize; R], axes: [bool; R], out: &mut [T]) {
-    let length = T::from_usize(count(kept_and_across(x.len(), shape, axes).1));
-    let (mut quotients, mut remainders) = (vec![T::ZERO; x.len()], vec![T::ZERO; x.len()]);
+/// The upper and the lower 32 bits of the numbers are summed apart, since 64 bits hold either sum.
+fn integer_mean<T: Number, const R: usize>(x: &[T], shape: [usize; R], axes: [bool; R], out: &mut [T]) {
+    let length = count(kept_and_across(x.len(), shape, axes).1) as i128;
+    assert!(length > 0 || out.is_empty(), "`x` is empty, and the mean of no integers has no value");
+    let (mut uppers, mut lowers) = (vec![0_i64; x.len()], vec![0_u64; x.len()]);
     for i in parallel(0..x.len()) {
-        (quotients[i], remainders[i]) = (x[i] / length, x[i] % length);
+        let bits = x[i].cast::<u64>();
+        (uppers[i], lowers[i]) = (if x[i] < T::ZERO { bits as i64 >> 32 } else { (bits >> 32) as i64 }, bits & 0xffff_ffff);
     }
-    let mut rests = vec![T::ZERO; out.len()];
-    reduce(Reduction::Sum, &quotients, shape, axes, out);
-    reduce(Reduction::Sum, &remainders, shape, axes, &mut rests);
+    let (mut upper_sums, mut lower_sums) = (vec![0_i64; out.len()], vec![0_u64; out.len()]);
+    in_tree(Reduction::Sum, &uppers, shape, axes, &mut upper_sums);
+    in_tree(Reduction::Sum, &lowers, shape, axes, &mut lower_sums);
     for o in parallel(0..out.len()) {
-        let (whole, rest) = (out[o] + rests[o] / length, rests[o] % length);
-        let is_above = whole > T::ZERO && rest < T::ZERO;
-        let is_below = whole < T::ZERO && rest > T::ZERO;
-        out[o] = whole - T::from_i32(is_above as i32) + T::from_i32(is_below as i32);
+        // Only signed numbers have a sum below zero.
+        let upper = if T::from_i32(-1) < T::ZERO { upper_sums[o] as i128 } else { upper_sums[o] as u64 as i128 };
+        out[o] = ((((upper << 32) + lower_sums[o] as i128) / length) as u64).cast();
     }
 }
 
@@ -221,18 +226,28 @@ pub fn cumulative_sum<T: Number>(x: &[T], shape: [usize; 3], out: &mut [T]) {
 
 /// Counts `x` into equal bins from `low` to `high`. The last includes `high`; what lies outside, and NaN, is left out.
 pub fn histogram<T: Float>(x: &[T], low: T, high: T, counts: &mut [u32]) {
-    assert!(low < high && (high - low).is_finite(), "`low` must be below `high`, and both finite");
+    histogram_between(x, low.to_f64(), high.to_f64(), counts);
+}
+
+/// The edges are worked out in `f64` and then rounded, as NumPy's are.
+#[doc(hidden)]
+pub fn histogram_between<T: Float>(x: &[T], low: f64, high: f64, counts: &mut [u32]) {
+    let (first, last) = (T::from_f64(low), T::from_f64(high));
+    assert!(first < last && (last - first).is_finite(), "`low` must be below `high`, and both finite");
     assert!(!counts.is_empty(), "`counts` has no bins");
-    let (bins, width) = (counts.len(), (high - low) / T::from_usize(counts.len()));
+    let (bins, width) = (counts.len(), (high - low) / counts.len() as f64);
+    let mut starts = vec![T::ZERO; bins];
     for bin in parallel(0..bins) {
-        counts[bin] = 0;
+        let edge = |bin: usize| if bin == bins { last } else { T::from_f64(low + bin as f64 * width) };
+        assert!(edge(bin) < edge(bin + 1), "the type of `x` has too few numbers from `low` to `high` for {} bins", bins);
+        (starts[bin], counts[bin]) = (edge(bin), 0);
     }
     for i in parallel(0..x.len()) {
-        if x[i] >= low && x[i] <= high {
+        if x[i] >= first && x[i] <= last {
             // The quotient may round across an edge.
-            let near = ((x[i] - low) / width).to_usize().min(bins - 1);
-            let is_below = x[i] < low + T::from_usize(near) * width;
-            let is_above = near + 1 < bins && x[i] >= low + T::from_usize(near + 1) * width;
+            let near = ((x[i] - first) / (last - first) * T::from_usize(bins)).to_usize().min(bins - 1);
+            let is_below = x[i] < starts[near];
+            let is_above = near + 1 < bins && x[i] >= starts[(near + 1).min(bins - 1)];
             atomic_add(&mut counts[near + is_above as usize - is_below as usize], 1);
         }
     }

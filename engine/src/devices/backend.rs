@@ -22,6 +22,9 @@ pub use std::marker::{Send as Movable, Sync as Shareable};
 pub trait Backend: Movable + Shareable {
     fn info(&self) -> &DeviceInfo;
     fn target(&self) -> Target;
+    fn is_lost(&self) -> bool {
+        false
+    }
     fn session(&self, program: &Arc<Program>) -> Result<Box<dyn Session>, Error>;
 }
 
@@ -75,7 +78,8 @@ pub trait Session: Movable {
     }
     /// The offset is a multiple of 8. What follows the bytes, up to the next such multiple, may be overwritten.
     fn write(&mut self, to: &Region, offset: u64, bytes: &[u8]) -> Result<(), Failure>;
-    /// From the start of one region to that of another, in different blocks. The size is a multiple of 8.
+    /// From the start of one region to that of another, in different blocks. The size is a multiple of 8, unless
+    /// the memory is borrowed.
     fn copy(&mut self, from: &Region, to: &Region, bytes: u64) -> Result<(), Failure>;
     /// A failed check is returned at once, or left in the status buffer.
     fn launch(&mut self, launch: &Launch) -> Result<(), Failure>;

@@ -10,7 +10,7 @@ mod host_memory;
 pub(crate) mod interpreting;
 mod reference;
 mod registry;
-mod webgpu;
+pub(crate) mod webgpu;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use cpu::cache_code_in;
@@ -53,6 +53,11 @@ impl Device {
     /// What it is.
     pub fn info(&self) -> &DeviceInfo {
         self.chooser.as_ref().map_or_else(|| self.backend.info(), |chooser| &chooser.info)
+    }
+
+    /// Whether it has stopped for good, as after a reset of the GPU, and must be opened again.
+    pub fn is_lost(&self) -> bool {
+        self.candidates().iter().any(|candidate| candidate.backend.is_lost())
     }
 
     /// A device that stands for the fastest of the CPU and these. A plan's first execution times each, copies included,

@@ -6,6 +6,9 @@ use crate::error::Error;
 const AUTO: &str = "auto";
 /// What `auto` tries besides the CPU. The order is part of the keys of its stored choices.
 const GPU_KINDS: [&str; 2] = ["webgpu", "cuda"];
+/// With these, Ray, Slurm and their kin give a process its share of the GPUs. Vulkan takes no notice of them.
+const RATIONING_VARIABLES: [&str; 4] =
+    ["CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ONEAPI_DEVICE_SELECTOR"];
 
 /// A device's name, with what has come of opening it.
 #[derive(Clone, Debug)]
@@ -81,7 +84,8 @@ impl Device {
             return open_one(kind, number).await;
         }
         let mut gpus = Vec::new();
-        for kind in GPU_KINDS {
+        let is_rationed = RATIONING_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
+        for kind in GPU_KINDS.into_iter().filter(|kind| !is_rationed || *kind != "webgpu") {
             gpus.extend(open_one(kind, 0).await.ok());
         }
         Self::auto(&gpus)

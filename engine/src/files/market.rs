@@ -1,7 +1,8 @@
 //! Matrix Market. The crates that read it panic or spin on a broken file, and name no line.
 
-use super::Outcome;
+use super::{Outcome, numbers};
 use crate::tensor::{DType, Tensor};
+use squall_compiler::input::Number;
 use std::io::Write;
 
 /// A matrix is mostly zeros that the file does not hold, so it needs a limit of its own.
@@ -11,12 +12,13 @@ struct Matrix {
     shape: [usize; 2],
     /// Sorted, with no place twice.
     entries: Vec<Entry>,
+    is_of_integers: bool,
 }
 
 struct Entry {
     row: usize,
     column: usize,
-    value: f64,
+    value: Number,
 }
 
 impl Entry {
@@ -25,8 +27,23 @@ impl Entry {
     }
 }
 
+fn negated(number: Number) -> Number {
+    match number {
+        Number::Integer(value) => Number::Integer(value.saturating_neg()),
+        Number::Float(double, single) => Number::Float(-double, -single),
+    }
+}
+
+fn sum(first: Number, second: Number) -> Number {
+    match (first, second) {
+        (Number::Integer(first), Number::Integer(second)) => Number::Integer(first.saturating_add(second)),
+        _ => (first.to_f64() + second.to_f64()).into(),
+    }
+}
+
 fn parse(text: &str) -> Outcome<Matrix> {
-    let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty());
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let mut lines = (1..).zip(lines.map(str::trim)).filter(|(_, line)| !line.is_empty());
     let banner = lines.next().map_or(String::new(), |(_, line)| line.to_lowercase());
     let ["%%matrixmarket", "matrix", layout @ ("coordinate" | "array"), field, symmetry] =
         banner.split_whitespace().collect::<Vec<_>>()[..]
@@ -34,8 +51,8 @@ fn parse(text: &str) -> Outcome<Matrix> {
         return Err("line 1 is not like `%%MatrixMarket matrix coordinate real general`".into());
     };
     let mirror = match (field, symmetry) {
-        ("real" | "double" | "integer" | "pattern", "general") => None,
-        ("real" | "double" | "integer" | "pattern", "symmetric" | "hermitian") => Some(1.0),
+        ("real" | "double" | "integer" | "unsigned-integer" | "pattern", "general") => None,
+        ("real" | "double" | "integer" | "unsigned-integer" | "pattern", "symmetric" | "hermitian") => Some(1.0),
         ("real" | "double" | "integer", "skew-symmetric") => Some(-1.0),
         _ => return Err(format!("line 1: a {field} {symmetry} matrix cannot be read; save real numbers").into()),
     };
@@ -73,9 +90,9 @@ fn parse(text: &str) -> Outcome<Matrix> {
         let place =
             if layout == "array" { places.next() } else { index(shape[0]).zip(index(shape[1])).map(<[_; 2]>::from) };
         let value = if field == "pattern" {
-            Some(1.0)
+            Some(Number::Integer(1))
         } else {
-            words.next().and_then(|word| word.replace(['d', 'D'], "e").parse().ok())
+            words.next().filter(|word| !word.contains(',')).and_then(numbers::parse)
         };
         let (Some([row, column]), Some(value), None) = (place, value, words.next()) else {
             return Err(format!(
@@ -87,31 +104,38 @@ fn parse(text: &str) -> Outcome<Matrix> {
         entries.extend(mirror.filter(|_| row != column).map(|sign| Entry {
             row: column,
             column: row,
-            value: sign * value,
+            value: if sign < 0.0 { negated(value) } else { value },
         }));
     }
     entries.sort_by_key(Entry::place);
     let sums = entries
         .chunk_by(|a, b| a.place() == b.place())
-        .map(|same| Entry { value: same.iter().map(|entry| entry.value).sum(), ..same[0] });
-    Ok(Matrix { shape, entries: sums.collect() })
+        .map(|same| Entry { value: same[1..].iter().map(|entry| entry.value).fold(same[0].value, sum), ..same[0] });
+    Ok(Matrix { shape, entries: sums.collect(), is_of_integers: field.ends_with("integer") })
 }
 
 pub fn read(text: &str, part: Option<&str>) -> Outcome<Tensor> {
-    let Matrix { shape: [rows, columns], entries } = parse(text)?;
+    let Matrix { shape: [rows, columns], entries, is_of_integers } = parse(text)?;
+    let mut values: Vec<_> = entries.iter().map(|entry| entry.value).collect();
+    // The zeros of a real matrix are floats.
+    values.push(if is_of_integers { Number::Integer(0) } else { 0.0.into() });
+    let dtype = numbers::type_for(&values);
+    let values = Tensor::from_numbers(dtype, &[entries.len()], |index| values[index])?;
     let list = |numbers: Vec<u32>| Tensor::from_slice(&numbers);
     Ok(match part {
         None if rows.saturating_mul(columns) <= MOST_NUMBERS => {
-            let mut dense = Tensor::zeros(DType::F64, &[rows, columns])?;
-            let numbers = dense.as_mut_slice().ok_or("there is not enough memory")?;
-            entries.iter().for_each(|Entry { row, column, value }| numbers[row * columns + column] = *value);
+            let mut dense = Tensor::zeros(dtype, &[rows, columns])?;
+            let places = dense.bytes_mut()?.as_chunks_mut::<8>().0;
+            for (entry, value) in entries.iter().zip(values.bytes().as_chunks().0) {
+                places[entry.row * columns + entry.column] = *value;
+            }
             dense
         }
         Some("offsets") if rows < MOST_NUMBERS => {
             list((0..=rows).map(|row| entries.partition_point(|entry| entry.row < row) as u32).collect())?
         }
         Some("columns") => list(entries.iter().map(|entry| entry.column as u32).collect())?,
-        Some("values") => Tensor::from_vec(entries.iter().map(|entry| entry.value).collect(), &[entries.len()])?,
+        Some("values") => values,
         Some("shape") => list(vec![rows as u32, columns as u32])?,
         None | Some("offsets") => {
             let advice = "for a sparse matrix, take `#offsets`, `#columns` and `#values`";
@@ -127,6 +151,14 @@ pub fn write(tensor: &Tensor, out: &mut impl Write) -> Outcome<()> {
     let [rows, columns] = tensor.shape()[..] else {
         return Err(format!("a matrix has two axes, not {:?}", tensor.shape()).into());
     };
-    writeln!(out, "%%MatrixMarket matrix array real general\n{rows} {columns}")?;
-    Ok(tensor.view().transpose().to_tensor()?.values().try_for_each(|value| writeln!(out, "{value:?}"))?)
+    let (field, dtype) = match tensor.dtype() {
+        DType::U64 => ("unsigned-integer", DType::U64),
+        dtype if dtype.is_float() => ("real", DType::F64),
+        _ => ("integer", DType::I64),
+    };
+    writeln!(out, "%%MatrixMarket matrix array {field} general\n{rows} {columns}")?;
+    let by_columns = tensor.view().transpose().to_tensor()?.convert(dtype)?;
+    Ok((0..by_columns.len())
+        .filter_map(|index| by_columns.format(index))
+        .try_for_each(|text| writeln!(out, "{text}"))?)
 }

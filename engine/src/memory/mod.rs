@@ -13,7 +13,7 @@ use crate::options::{WhenFull, Workspace};
 use crate::profile::{ArrayUse, Profile, Recorder};
 use crate::tensor::Bytes;
 use arena::Arena;
-use squall_compiler::Buffer;
+use squall_compiler::{Buffer, status};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -203,12 +203,14 @@ impl Store {
             Some(status) => status,
             none => none.insert(Region { block: self.session.new_block(bytes)?, offset: 0, bytes }),
         };
-        self.session.write(status, 0, &vec![0; bytes as usize])
+        // The log is read only as far as it has been written.
+        self.session.write(status, 0, &[0; 4 * status::LOG as usize])
     }
 
-    /// Overwrites the start of the status buffer.
-    pub fn write_status(&mut self, bytes: &[u8]) -> Result<(), Failure> {
-        self.regions[Buffer::STATUS as usize].iter().try_for_each(|status| self.session.write(status, 0, bytes))
+    /// The position of the first word, and their number, are even.
+    pub fn write_status(&mut self, position: u32, words: &[u32]) -> Result<(), Failure> {
+        let write = |status| self.session.write(status, 4 * u64::from(position), bytemuck::cast_slice(words));
+        self.regions[Buffer::STATUS as usize].iter().try_for_each(write)
     }
 
     pub fn begin_execution(&mut self, start: web_time::Instant) {

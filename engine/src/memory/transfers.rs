@@ -1,7 +1,7 @@
 //! Copies the contents of buffers between the host and the device.
 
 use super::{Need, Store};
-use crate::devices::backend::{Failure, Read};
+use crate::devices::backend::{Failure, Read, Region};
 use crate::profile::Phase;
 use crate::tensor::Bytes;
 use smallvec::SmallVec;
@@ -21,7 +21,31 @@ pub struct Download<'d> {
     pub into: &'d mut Bytes,
 }
 
+/// A copy of a buffer's region, on the device but outside the workspace.
+pub struct Backup {
+    original: Region,
+    copy: Region,
+}
+
 impl Store {
+    /// `None` if the device has no room.
+    pub fn back_up(&mut self, buffers: impl Iterator<Item = u32>) -> Result<Option<Vec<Backup>>, Failure> {
+        let mut backups = Vec::new();
+        for original in buffers.filter_map(|buffer| self.regions[buffer as usize].clone()) {
+            let block = match self.session.new_block(original.bytes.next_multiple_of(8)) {
+                Err(Failure::NoMemory { .. }) => return Ok(None),
+                block => block?,
+            };
+            backups.push(Backup { copy: Region { block, offset: 0, bytes: original.bytes }, original });
+        }
+        backups.iter().try_for_each(|Backup { original, copy }| self.session.copy(original, copy, copy.bytes))?;
+        Ok(Some(backups))
+    }
+
+    pub fn restore(&mut self, backups: &[Backup]) -> Result<(), Failure> {
+        backups.iter().try_for_each(|Backup { original, copy }| self.session.copy(copy, original, copy.bytes))
+    }
+
     /// Copies in the needs that are not loaded yet. Each has its region.
     pub(super) async fn upload(&mut self, needs: &[Need]) -> Result<(), Failure> {
         let mut start = None;

@@ -24,7 +24,8 @@ pub struct Loan<'l> {
 pub enum Lent<'l> {
     /// For a slot that no task takes as `&mut`.
     Shared(&'l [u8]),
-    /// Takes the result. After an error its contents are unspecified.
+    /// Takes the result. After an error it holds what it held, unless it is among the
+    /// [`changed_loans`](ExecutionPlan::changed_loans).
     Exclusive(&'l mut [u8]),
 }
 
@@ -58,6 +59,7 @@ struct Borrower<'p> {
 }
 
 struct Borrowed {
+    slot: Slot,
     position: usize,
     buffer: u32,
     former_role: Role,
@@ -68,7 +70,7 @@ impl Borrower<'_> {
     ///
     /// # Safety
     /// The bytes must be left alone until `self` is dropped.
-    unsafe fn try_borrow(&mut self, position: usize, bytes: &mut Lent) -> bool {
+    unsafe fn try_borrow(&mut self, slot: Slot, position: usize, bytes: &mut Lent) -> bool {
         let ExecutionPlan { stages, data, device, options, .. } = &mut *self.plan;
         let [stage] = &mut stages[..] else { return false };
         let executor = &mut stage.executor;
@@ -86,7 +88,7 @@ impl Borrower<'_> {
         let Some(buffer) = executor.buffer_of(position) else { return false };
         // SAFETY: The caller vouches for the bytes, and `Loan::check` that no kernel writes shared ones.
         let Some(region) = (unsafe { executor.store.session.borrow(memory) }) else { return false };
-        self.borrowed.push(Borrowed { position, buffer, former_role: held.role });
+        self.borrowed.push(Borrowed { slot, position, buffer, former_role: held.role });
         executor.supply(position, region.bytes, None);
         executor.store.set_borrowed(buffer, Some(region));
         held.role = Role::Kept;
@@ -99,7 +101,7 @@ impl Borrower<'_> {
 
 impl Drop for Borrower<'_> {
     fn drop(&mut self) {
-        for Borrowed { position, buffer, former_role } in self.borrowed.drain(..) {
+        for Borrowed { position, buffer, former_role, .. } in self.borrowed.drain(..) {
             self.plan.stages[0].executor.store.set_borrowed(buffer, None);
             let held = &mut self.plan.data[position];
             held.role = former_role;
@@ -130,6 +132,7 @@ impl ExecutionPlan {
     /// # Ok::<(), squall::Error>(())
     /// ```
     pub fn execute_on_loan(&mut self, loans: &mut [Loan]) -> Result<Profile, Error> {
+        self.changed_loans.clear();
         for (index, loan) in loans.iter().enumerate() {
             let held = &self.data[self.input_position(loan.slot)?];
             if loans[..index].iter().any(|earlier| earlier.slot.source == loan.slot.source) {
@@ -145,19 +148,31 @@ impl ExecutionPlan {
             let position = borrower.plan.input_position(loan.slot)?;
             let is_array = borrower.plan.data[position].is_array();
             // SAFETY: This function holds `loans` for longer than `borrower`, and touches only those that are copied.
-            let is_borrowed = is_array && unsafe { borrower.try_borrow(position, &mut loan.bytes) };
+            let is_borrowed = is_array && unsafe { borrower.try_borrow(loan.slot, position, &mut loan.bytes) };
             if !is_borrowed {
                 let dtype = borrower.plan.data[position].tensor.dtype();
                 borrower.plan.set(loan.slot, Tensor::from_bytes(dtype, loan.shape, loan.bytes.get())?)?;
                 copied.push(loan);
             }
         }
-        let profile = borrower.plan.execute()?;
-        for loan in copied {
+        let outcome = borrower.plan.execute();
+        let Borrower { plan, borrowed } = &mut borrower;
+        let changed = borrowed.iter().filter(|loan| plan.stages[0].executor.store.is_changed(loan.buffer));
+        plan.changed_loans = changed.map(|loan| loan.slot).collect();
+        let profile = outcome?;
+        copied.retain(|loan| matches!(loan.bytes, Lent::Exclusive(_)));
+        let results = copied.iter().map(|loan| plan.fetch(loan.slot).cloned()).collect::<Result<Vec<_>, _>>()?;
+        for (loan, result) in copied.into_iter().zip(results) {
             if let Lent::Exclusive(bytes) = &mut loan.bytes {
-                bytes.copy_from_slice(borrower.plan.fetch(loan.slot)?.bytes());
+                bytes.copy_from_slice(result.bytes());
             }
         }
         Ok(profile)
+    }
+
+    /// The loans that the last [`execute_on_loan`](Self::execute_on_loan) has begun to write where they are. If it has
+    /// failed, these may be partly changed, and the others are as they were.
+    pub fn changed_loans(&self) -> &[Slot] {
+        &self.changed_loans
     }
 }

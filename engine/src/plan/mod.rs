@@ -62,6 +62,8 @@ pub struct ExecutionPlan {
     monitor: Monitor,
     hook: Option<Hook>,
     prints: Vec<Print>,
+    #[cfg(not(target_arch = "wasm32"))]
+    changed_loans: Vec<crate::graph::Slot>,
     /// What no profile has counted yet.
     compiling: Duration,
 }
@@ -95,6 +97,8 @@ impl ExecutionPlan {
             choice: None,
             hook: None,
             prints: Vec::new(),
+            #[cfg(not(target_arch = "wasm32"))]
+            changed_loans: Vec::new(),
             compiling: start.elapsed(),
             data,
             options,

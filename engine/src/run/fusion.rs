@@ -71,7 +71,8 @@ impl Executor {
         // Such as the serial code that zeroes a sum, between a map and its reduction.
         let may_overtake =
             extents.is_empty() && self.waiting().all(|part| part.footprint.commutes_with(&launcher.footprint));
-        if !(may_overtake || can_wait && self.can_join(kernel, args)) {
+        let may_go_ahead = may_overtake || can_wait && self.can_join(kernel, args);
+        if !may_go_ahead || self.may_hide_fault(kernel, args) {
             self.flush().await?;
         }
         if !can_wait {
@@ -83,6 +84,20 @@ impl Executor {
 
     pub(super) fn waiting(&self) -> impl Iterator<Item = &Launcher> {
         self.queue.parts.iter().map(|part| &self.launchers[*part as usize])
+    }
+
+    /// Whether this launch could fail or hang before one that waits has come to its own fault, which must be the one
+    /// that is reported.
+    fn may_hide_fault(&mut self, kernel: u32, args: &[u64]) -> bool {
+        let mut rest = self.queue.args.get(1..).unwrap_or_default();
+        let waiting_may_fail = self.queue.parts.iter().any(|part| {
+            let launcher = &mut self.launchers[*part as usize];
+            let (part_args, later_args) = rest.split_at(launcher.kernel.function.body.params.len());
+            rest = later_args;
+            launcher.may_fail(part_args)
+        });
+        let later = &mut self.launchers[kernel as usize];
+        waiting_may_fail && (later.may_fail(args) || later.kernel.grid().has_inner_loop())
     }
 
     fn can_join(&self, kernel: u32, args: &[u64]) -> bool {

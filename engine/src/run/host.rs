@@ -47,6 +47,11 @@ impl Executor {
                 Event::Paused => {
                     interpreter.steps = STEPS_BETWEEN_PAUSES;
                     self.monitor.check()?;
+                    // This loop may be endless for just the reason that a launch has failed, or is going to.
+                    if !self.is_dry_run {
+                        self.flush().await?;
+                        self.check_status(None).await?;
+                    }
                     continue;
                 }
                 event => return Err(fault_of(&event, host, &interpreter, &program.sites).into()),

@@ -2,7 +2,7 @@
 
 use super::Executor;
 use super::status::explained;
-use crate::devices::backend::{Failure, Launch};
+use crate::devices::backend::{Code, Failure, Launch};
 use crate::memory::Need;
 use crate::profile::Phase;
 use smallvec::SmallVec;
@@ -17,6 +17,16 @@ pub enum Attempt {
     Launched,
     /// It does not fit the device even in pieces, for this reason. Nothing of it has run.
     TooLarge(String),
+}
+
+/// A launch whose code is compiled, and whose buffers are on the device.
+pub struct Dispatch<'d> {
+    pub launcher: usize,
+    /// Counts the launches of an execution.
+    pub number: u32,
+    code: Code,
+    args: &'d [u64],
+    parts: Option<u32>,
 }
 
 impl Executor {
@@ -87,24 +97,36 @@ impl Executor {
         }
         let number = store.recorder.note_launch(code.emulates, store.bytes_in_use());
         let start = store.recorder.is_detailed().then(|| store.recorder.now());
-        let launched = store.session.launch(&Launch {
-            code,
-            extents: &args[..launcher.kernel.rank()],
-            args,
-            buffers: &store.regions,
-            number: number as u32,
-            stops_at_nan: self.stops_at_nan,
-            monitor: &self.monitor,
-            parts,
-        });
-        launched.map_err(|failure| explained(&self.sites, failure))?;
+        let dispatch = Dispatch { launcher: index, number: number as u32, code, args, parts };
+        if launcher.footprint.prints && launcher.kernel.rank() > 0 && self.target.optimises() {
+            Box::pin(self.start_printing(&dispatch)).await?;
+        } else {
+            self.start(&dispatch)?;
+        }
         if let Some(start) = start {
-            store.session.finish().await?;
-            store.recorder.record(Phase::Kernel, start, 0);
+            self.store.session.finish().await?;
+            self.store.recorder.record(Phase::Kernel, start, 0);
         }
         if (number + 1).is_multiple_of(LAUNCHES_BETWEEN_CHECKS) {
             self.check_status(None).await?;
         }
         Ok(())
+    }
+
+    pub(super) fn start(
+        &mut self,
+        &Dispatch { launcher, number, code, args, parts }: &Dispatch,
+    ) -> Result<(), Failure> {
+        let launched = self.store.session.launch(&Launch {
+            code,
+            extents: &args[..self.launchers[launcher].kernel.rank()],
+            args,
+            buffers: &self.store.regions,
+            number,
+            stops_at_nan: self.stops_at_nan,
+            monitor: &self.monitor,
+            parts,
+        });
+        launched.map_err(|failure| explained(&self.sites, failure))
     }
 }

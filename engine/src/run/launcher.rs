@@ -27,6 +27,8 @@ pub struct Launcher {
     /// What the last launch ran, which spares the proof if the next has the same arguments.
     last_selection: Option<Selection>,
     last_args: Vec<u64>,
+    /// The last answer of [`may_fail`](Self::may_fail), with its arguments.
+    last_risk: Option<(Vec<u64>, bool)>,
 }
 
 /// The shape of such a reduction's tree may depend on the variant, and its result must repeat bit for bit.
@@ -56,6 +58,7 @@ impl Launcher {
             guarding: None,
             last_selection: None,
             last_args: Vec::new(),
+            last_risk: None,
             kernel,
             origins,
             target,
@@ -77,6 +80,11 @@ impl Launcher {
         self.last_selection = Some(selection);
         args.clone_into(&mut self.last_args);
         Ok(selection.code)
+    }
+
+    pub fn may_fail(&mut self, args: &[u64]) -> bool {
+        self.last_risk.take_if(|(known_args, _)| known_args != args);
+        self.last_risk.get_or_insert_with(|| (args.into(), self.prover.may_fail(&self.kernel.function, args))).1
     }
 
     fn facts_of(&mut self, args: &[u64]) -> Facts {

@@ -9,10 +9,13 @@ mod guarding;
 mod host;
 mod launch;
 mod launcher;
+mod prints;
 mod status;
 mod streaming;
 mod variants;
 mod verdicts;
+
+pub use prints::Print;
 
 use crate::devices::Device;
 use crate::devices::backend::Failure;
@@ -27,7 +30,7 @@ use launcher::Launcher;
 use smallvec::SmallVec;
 use squall_compiler::ir::{Rounding, Space};
 use squall_compiler::target::Target;
-use squall_compiler::{Buffer, Kernel, Param, Passing, Program, Sites, Span, guards, passes};
+use squall_compiler::{Buffer, Kernel, Param, Passing, Program, Sites, guards, passes};
 use std::sync::Arc;
 
 pub struct Executor {
@@ -37,6 +40,8 @@ pub struct Executor {
     pub stops_at_nan: bool,
     /// What the last execution printed.
     pub prints: Vec<Print>,
+    /// A launch whose prints overflowed the log, and that could not be repeated.
+    first_unsure_launch: Option<u32>,
     monitor: Monitor,
     /// The program's, and those of the checks that guards have added.
     sites: Sites,
@@ -52,12 +57,6 @@ pub struct Executor {
     is_set_up: bool,
     /// Whether launches only compile.
     is_dry_run: bool,
-}
-
-/// The output of one `print!` or `println!`.
-pub struct Print {
-    pub span: Span,
-    pub text: String,
 }
 
 /// A parameter of the program, with what has been supplied for it.
@@ -120,6 +119,7 @@ impl Executor {
             queue: FusionQueue::new(&program, &launchers, &scratch, options.fusion && target.optimises()),
             lengths: vec![0; program.buffers.len()],
             prints: Vec::new(),
+            first_unsure_launch: None,
             is_set_up: false,
             is_dry_run: false,
             target,
@@ -157,6 +157,7 @@ impl Executor {
     /// Returns the bits of what the tasks return. A failure is explained as well as the device can.
     pub async fn execute(&mut self) -> Result<Vec<u64>, Failure> {
         self.prints.clear();
+        self.first_unsure_launch = None;
         self.is_dry_run = false;
         // A caller may have dropped the last future half-way.
         self.queue.clear();

@@ -1,16 +1,9 @@
-//! Reads the status buffer: the fault, and what was printed.
+//! Reads the status buffer: the fault.
 
-use super::{Executor, Print};
+use super::Executor;
 use crate::devices::backend::Failure;
 use crate::memory::BufferRead;
-use squall_compiler::{Sites, Span, status};
-
-/// A print in the device's log.
-struct Record<'l> {
-    /// Orders it by launch and iteration.
-    key: &'l [u32],
-    print: Print,
-}
+use squall_compiler::{Sites, status};
 
 /// Gives a failed check its message.
 pub fn explained(sites: &Sites, failure: Failure) -> Failure {
@@ -39,40 +32,6 @@ impl Executor {
                 Err(explained(&self.sites, Failure::Check { site: code - 1, words }))
             }
         }
-    }
-
-    /// Has later prints overwrite those past a length of the log.
-    pub(super) async fn rewind_prints(&mut self, length: u32) -> Result<(), Failure> {
-        self.check_status(None).await?;
-        let mut words = [0; 2];
-        words[status::LOG_LENGTH as usize] = length;
-        self.store.write_status(bytemuck::cast_slice(&words))
-    }
-
-    pub(super) async fn collect_prints(&mut self) -> Result<(), Failure> {
-        if !self.launchers.iter().any(|launcher| launcher.footprint.prints) {
-            return Ok(());
-        }
-        let mut words = vec![0_u32; (status::LOG + status::LOG_WORDS) as usize];
-        self.store.read(bytemuck::cast_slice_mut(&mut words), None).await?;
-        let mut log =
-            &words[status::LOG as usize..][..words[status::LOG_LENGTH as usize].min(status::LOG_WORDS) as usize];
-        let mut records = Vec::new();
-        while let Some(site) = log.first().and_then(|code| self.program.sites.get(code.checked_sub(1)?)) {
-            let (key, rest) = log[1..].split_at(status::KEY_WORDS as usize);
-            let (values, used_words) = status::values(site, rest);
-            records.push(Record { key, print: Print { span: site.span, text: site.text(&values) } });
-            log = &rest[used_words..];
-        }
-        // The sort is stable, and one iteration's records are in the log in their order.
-        records.sort_by_key(|record| record.key);
-        let count = records.len();
-        self.prints.extend(records.into_iter().map(|record| record.print));
-        if words[status::LOG_LENGTH as usize] > status::LOG_WORDS {
-            let text = format!("… only {count} prints fit; the others are lost, and not only the last ones\n");
-            self.prints.push(Print { span: Span::default(), text });
-        }
-        self.reset_status()
     }
 
     /// Launches run behind the host, so one of them may have failed before the host did, and led it astray.

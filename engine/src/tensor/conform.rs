@@ -47,13 +47,19 @@ pub fn check_shape(dtype: DType, shape: &[usize], layout: &Layout) -> Result<(),
     }
     // A shape that ends as the element's does, or one that flattens that ending, fills it.
     let squeezed = |shape: &[usize]| shape.iter().copied().filter(|length| *length != 1).collect::<Vec<_>>();
-    let fills = squeezed(shape).ends_with(&squeezed(&trailing)) || shape.last() == Some(&numbers) || shape == [0];
-    let is_record = !matches!(layout.structure, Structure::Array(..))
-        && (0..shape.len()).any(|from| shape[from..].iter().product::<usize>() == numbers);
-    if !fills && !is_record {
-        return Err(Error::Input(format!("its shape must end in {trailing:?}, but is {shape:?}")));
+    let is_record = !matches!(layout.structure, Structure::Array(..));
+    let fills = |shape: &[usize]| {
+        squeezed(shape).ends_with(&squeezed(&trailing))
+            || shape.last() == Some(&numbers)
+            || is_record && (0..shape.len()).any(|from| shape[from..].iter().product::<usize>() == numbers)
+    };
+    if fills(shape) || shape == [0] {
+        return Ok(());
     }
-    Ok(())
+    let transposed: Vec<_> = shape.iter().copied().rev().collect();
+    let advice =
+        if fills(&transposed) { format!("; pass its transpose, of shape {transposed:?}") } else { String::new() };
+    Err(Error::Input(format!("its shape must end in {trailing:?}, but is {shape:?}{advice}")))
 }
 
 /// A `bool` or an enum within an element.

@@ -102,16 +102,31 @@ impl DType {
         if self == DType::F16 { f16::from_bits(bits as u16).to_f64().into() } else { Number::of(self.held_as(), bits) }
     }
 
-    /// Floats round; an integer type takes only what it holds exactly.
+    /// Floats round, but not to infinity; an integer type takes only what it holds exactly.
     pub(crate) fn bits(self, number: Number) -> Option<u64> {
         let ty = self.held_as();
-        match (self, number) {
-            (DType::F16, _) => Some(f16::from_f64(number.to_f64()).to_bits().into()),
-            (DType::F64, _) => Some(number.to_f64().to_bits()),
-            (DType::F32, Number::Float(_, single)) => Some(single.to_bits().into()),
-            (DType::F32, Number::Integer(value)) => Some((value as f32).to_bits().into()),
-            (_, Number::Integer(value)) => ty.holds(value).then(|| ty.wrap(value)),
-            (_, Number::Float(value, _)) => self.bits(Number::Integer(value as i128)).filter(|_| value.fract() == 0.0),
-        }
+        let bits = match (self, number) {
+            (DType::F16, _) => rounded_to_half(number.to_f64()).to_bits().into(),
+            (DType::F64, _) => number.to_f64().to_bits(),
+            (DType::F32, Number::Float(_, single)) => single.to_bits().into(),
+            (DType::F32, Number::Integer(value)) => (value as f32).to_bits().into(),
+            (_, Number::Integer(value)) => return ty.holds(value).then(|| ty.wrap(value)),
+            (_, Number::Float(value, _)) => {
+                // The least `i64` is also what the integers just below it round to.
+                let is_exact = value.fract() == 0.0 && value > i64::MIN as f64;
+                return self.bits(Number::Integer(value as i128)).filter(|_| is_exact);
+            }
+        };
+        (self.number(bits).to_f64().is_finite() == number.to_f64().is_finite()).then_some(bits)
     }
+}
+
+/// `f16::from_f64` rounds twice. So does this, but first to an odd `f32`, which is never half-way between two `f16`s.
+fn rounded_to_half(value: f64) -> f16 {
+    let nearest = value as f32;
+    if f64::from(nearest) == value || !nearest.is_finite() {
+        return f16::from_f32(nearest);
+    }
+    let towards_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f16::from_f32(f32::from_bits(towards_zero | 1))
 }

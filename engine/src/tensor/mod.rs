@@ -102,7 +102,8 @@ impl Tensor {
         Ok(Tensor { shape: Shape::new(shape)?, ..self.clone() })
     }
 
-    /// The same values as another type. Floats round; a value that an integer type cannot hold exactly is an error.
+    /// The same values as another type. Floats round. A value that an integer type cannot hold exactly is an error,
+    /// as is one that would become infinite.
     pub fn convert(&self, dtype: DType) -> Result<Tensor, Error> {
         if dtype == self.dtype {
             return Ok(self.clone());

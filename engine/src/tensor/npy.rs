@@ -9,11 +9,9 @@ impl Tensor {
     /// Reads the contents of an `.npy` file, in either byte order and either layout.
     pub fn from_npy(file: &[u8]) -> Result<Tensor, Error> {
         let broken = |cause: &dyn std::fmt::Display| Error::Input(format!("not a readable .npy file: {cause}"));
-        if header_length(file).is_none_or(|length| length > file.len().min(LONGEST_HEADER)) {
-            return Err(broken(&"it does not start with a whole NumPy header"));
-        }
-        let mut data = file;
-        let header = npyz::NpyHeader::from_reader(&mut data).map_err(|error| broken(&error))?;
+        let (header, data) =
+            split_header(file).ok_or_else(|| broken(&"it does not start with a whole NumPy header"))?;
+        let header = npyz::NpyHeader::from_reader(&header[..]).map_err(|error| broken(&error))?;
         let (dtype, is_swapped) = element_type(&header.dtype()).ok_or_else(|| {
             Error::Input(format!("its type is {}; save plain integers, floats or booleans", header.dtype().descr()))
         })?;
@@ -69,12 +67,22 @@ impl Tensor {
 /// NumPy's own limit. The header's parser takes memory and stack in proportion to it.
 const LONGEST_HEADER: usize = 10_000;
 
-fn header_length(file: &[u8]) -> Option<usize> {
-    match *file.strip_prefix(b"\x93NUMPY")? {
-        [1, _, a, b, ..] => Some(u16::from_le_bytes([a, b]).into()),
-        [_, _, a, b, c, d, ..] => u32::from_le_bytes([a, b, c, d]).try_into().ok(),
-        _ => None,
+/// The header as Python 3 would have written it, and the data.
+fn split_header(file: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    let (start, length): (usize, usize) = match *file.strip_prefix(b"\x93NUMPY")? {
+        [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]).into()),
+        [_, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d]).try_into().ok()?),
+        _ => return None,
+    };
+    let (header, data) = file.split_at_checked(start + Some(length).filter(|length| *length <= LONGEST_HEADER)?)?;
+    let mut header = header.to_vec();
+    for position in start + 1..header.len() {
+        // Python 2 wrote a length as `3L`.
+        if header[position] == b'L' && header[position - 1].is_ascii_digit() {
+            header[position] = b' ';
+        }
     }
+    Some((header, data))
 }
 
 /// The type, and whether it is big-endian.

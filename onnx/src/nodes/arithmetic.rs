@@ -71,6 +71,9 @@ pub fn clip(node: &mut Node) -> Outputs {
     };
     for (name, op, sign) in [("min", Binary::Max, -1.0), ("max", Binary::Min, 1.0)] {
         let stated = node.float(name)?.map(f64::from).or(largest.map(|own| sign * own));
+        // ONNX Runtime computes `f16` as `f32`, and rounds the result. From this size on, that is infinite.
+        let stated =
+            stated.map(|own| if dtype == DType::F16 && own.abs() >= 65520.0 { own * f64::INFINITY } else { own });
         let bound = match (node.optional(), stated) {
             (None, Some(bound)) => Some(node.writer.constant(Tensor::from_value(bound)?.convert(dtype)?)),
             (given, _) => given,

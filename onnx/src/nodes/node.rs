@@ -119,7 +119,7 @@ impl<'n> Node<'n> {
 
     pub fn tensor(&mut self, name: &str) -> Result<Option<Tensor>, Error> {
         let stored = self.attribute(name, Attribute::TENSOR)?.and_then(|own| own.tensor.as_ref());
-        stored.map(|stored| tensors::read(stored, self.model.folder.as_deref())).transpose()
+        stored.map(|stored| tensors::read(stored, self.model.path.as_deref())).transpose()
     }
 }
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._arrays import Array
 from .._kernels import Kernel
 from . import _messages
-from ._cluster import keep_to_own_cores, run
+from ._cluster import keep_to_own_cores, own_device, run
 
 
 class Server:
@@ -39,7 +39,7 @@ class Worker:
     ) -> None:
         self._kernel, self._data, self._threshold, self._device = kernel, data, threshold, device
         self._parameters, self._cuts = np.zeros(sum(lengths), np.float32), np.cumsum(lengths)[:-1]
-        self._encoders = [_messages.Encoder(length, threshold, device) for length in lengths]
+        self._encoders = [_messages.Encoder(length, threshold, own_device(device)) for length in lengths]
 
     def step(self, scale: float, *news: list[Array]) -> tuple[float, list[Array]]:
         """Gives the loss, and a message for each server."""

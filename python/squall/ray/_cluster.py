@@ -40,9 +40,15 @@ def keep_to_own_cores() -> None:
     os.environ.setdefault("RAYON_NUM_THREADS", str(math.ceil(cores)))
 
 
+def own_device(device: str) -> str:
+    """Ray does not hide the GPUs from a worker that has asked for none."""
+    gpus = ray.get_runtime_context().get_assigned_resources().get("GPU", 0)  # type: ignore[no-untyped-call]
+    return "cpu" if device == "auto" and not gpus else device
+
+
 def run(kernel: Kernel, arguments: Mapping[str, Any], device: str) -> Result:
     keep_to_own_cores()
     values = kernel._bind((), arguments)
     # What lies in the object store is read-only.
     copies = {name: as_array(name, own).copy() for name, own in values.items() if kernel.parameters[name].is_output}
-    return kernel._run(values | copies, device)
+    return kernel._run(values | copies, own_device(device))

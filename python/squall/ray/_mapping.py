@@ -84,7 +84,10 @@ def map_shards(
     """
     combined = _combiner(kernel, combine)
     connect()
-    task: Any = ray.remote(_run_shard).options(**options)
+    # CUDA reads once which GPUs a process may use, so a worker that is given some must not go on to another task.
+    reuse = {"max_calls": 1} if options.get("num_gpus") else {}
+    settings: dict[str, Any] = {"num_returns": 1} | reuse | options
+    task: Any = ray.remote(**settings)(_run_shard)
     stored, running, done = ray.put(dict(shared or {})), list[Any](), dict[int, Any]()
 
     def wait_until(most_running: int) -> None:

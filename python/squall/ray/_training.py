@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 import ray
-from ray.exceptions import RayActorError
+from ray.exceptions import OutOfMemoryError, RayActorError
 
 from .._arrays import Array, as_array
 from .._kernels import Kernel
@@ -17,6 +17,8 @@ from ._actors import Server, Worker
 from ._cluster import connect
 from ._messages import size
 
+_DEATHS = (RayActorError, OutOfMemoryError)
+"""Ray raises the second for an actor that it has killed to free memory."""
 _ATTEMPTS = 4
 """A worker that dies this often in one step is not going to finish it."""
 
@@ -67,7 +69,7 @@ class _Shard:
         """A live server's. If only one is left, it becomes the primary and gets a new backup."""
         answers = {}
         for server, reference in zip(self._servers, asked, strict=True):
-            with contextlib.suppress(RayActorError):
+            with contextlib.suppress(*_DEATHS):
                 answers[server] = ray.get(reference)
         if not answers:
             raise Error("a shard of the parameters has lost both its primary and its backup")
@@ -100,7 +102,7 @@ class _Team:
 
     def _finish(self, number: int, begun: Any) -> Any:
         for _ in range(_ATTEMPTS - 1):
-            with contextlib.suppress(RayActorError):
+            with contextlib.suppress(*_DEATHS):
                 return ray.get(begun)
             self._workers[number], self.replaced = self._start(number), self.replaced + 1
             begun = self._begin(number, [[shard.values()] for shard in self._shards])

@@ -21,19 +21,12 @@ pub trait Reductions: Builder {
         let dtype = self.form(x)?.0;
         let working = match (how, dtype) {
             (Reduction::Min | Reduction::Max, DType::Bool) => DType::U8,
-            (
-                Reduction::Mean,
-                DType::U8 | DType::I8 | DType::U16 | DType::I16 | DType::U32 | DType::I32,
-            ) => DType::I64,
             _ => dtype,
         };
         let x = self.cast(x, working)?;
         let mut site = Site::new(self, "reduce");
         let [x] = site.operands(Takes::Numbers, [("x", x)])?;
         let (shape, over) = over(&site, &x, axes)?;
-        if how == Reduction::Mean && matches!(dtype, DType::I64 | DType::U64) {
-            return site.produce("wide_mean", over, dtype, &shape);
-        }
         let reduced = site.produce(
             "reduce",
             [named("Reduction::", how)].into_iter().chain(over),
@@ -131,8 +124,12 @@ pub trait Reductions: Builder {
                 .refuse("`bins` must be above zero, and `low` below `high`, and both finite");
         }
         site.produce(
-            "histogram",
-            [x.read(), site.number("low", low, x.dtype)?, site.number("high", high, x.dtype)?],
+            "histogram_between",
+            [
+                x.read(),
+                site.number("low", low, DType::F64)?,
+                site.number("high", high, DType::F64)?,
+            ],
             DType::U32,
             &[bins],
         )

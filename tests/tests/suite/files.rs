@@ -23,6 +23,13 @@ fn a_table_is_the_same_however_it_was_saved() {
         "Title\n\"\"\nx,y\n1.5,-2\n\"\"\n3,4000\n",
         "# at 0.5 K\n# 1.5um 2.5um\n1.5 -2\n3 4000\n",
         "\"1,5\",-2\n3,4000\n",
+        "1.5 -2 # first, of 2\n3\t4000#second\n",
+        "1.5,-2 # first, of 2\n3,4000\n",
+        "Title,\n,\n1.5,-2\n#2,7\n#x,y\n3,4000\n",
+        "Time (s)  x\n1.5  -2\n3  4000\n",
+        "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 3 4000\n",
+        "\"x\nin \"\"m\"\"\",2theta\n1.5,-2\n3,4000\n",
+        "My run\n\nx y\n1,5 -2\n3 4000\n",
     ] {
         assert_eq!(read("t.csv", text, None), Ok((vec![2, 2], vec![1.5, -2.0, 3.0, 4000.0])), "{text:?}");
     }
@@ -36,15 +43,87 @@ fn a_table_is_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_column_is_the_one_under_its_heading_or_is_refused() {
+    for text in [
+        "\"Time (s)\"  x  y\n0.1  10  20\n0.2  11  21\n",
+        "# t x\n0.1 10\n0.2 11\n",
+        "\"x\" \"y\"\n\"1\" 10 20\n\"2\" 11 21\n",
+        "x,note\n10,\"two\nlines\"\n11,dry; 5\" deep\n",
+        "Run 7\n\nx;note\n10\n11;dry, 2 days\n",
+    ] {
+        assert_eq!(read("t.dat", text, Some("x")), Ok((vec![2], vec![10.0, 11.0])), "{text:?}");
+    }
+    for (text, complaint) in [
+        ("Time (s)  x  y\n0.1  10  20\n", "line 2 has 3 cells, and line 1 has 4; put quotes"),
+        ("x,note\n1,ok\n2,\"5 inch\n3,ok\n4,ok\n", "line 3 has a quote"),
+        ("x,note\r\n1,ok\r\n\r\n2,\"5 inch\r\n3,\"6 inch\r\n4,ok\r\n", "line 4 has a quote"),
+        ("x,y,x\n1,2,3\n", "the heading `x` 2 times"),
+        ("id,x\n#1,10\n2,11\n", "line 2 may be a row or a comment"),
+    ] {
+        let error = read("t.dat", text, Some("x")).unwrap_err();
+        assert!(error.contains(complaint), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn large_integers_keep_every_digit() -> Result<(), Error> {
+    const ODD: u64 = (1 << 53) + 1;
+    let banner = "%%MatrixMarket matrix array";
+    for (name, text) in [
+        ("t.csv", format!("{ODD}\n2.0\n")),
+        ("t.csv", format!("{ODD}.00\n2e0\n")),
+        ("t.csv", "9.007199254740993e+15\n2\n".into()),
+        ("t.mtx", format!("{banner} unsigned-integer general\n2 1\n{ODD}\n2\n")),
+        ("t.mtx", format!("{banner} real general\n2 1\n{ODD}\n2.0\n")),
+    ] {
+        assert_eq!(decode(name, text.as_bytes(), None)?.to_vec::<u64>()?, [ODD, 2], "{text}");
+    }
+    assert!(decode("t.csv", b"-9223372036854775809", None)?.convert(DType::I64).is_err());
+    let greatest = Tensor::from_vec(vec![u64::MAX, ODD], &[1, 2])?;
+    for name in ["t.csv", "t.mtx"] {
+        assert_eq!(decode(name, &encode(name, &[("", &greatest)])?, None)?.to_vec::<u64>()?, [u64::MAX, ODD]);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_image_that_is_copied_as_any_type_is_the_same_image() -> Result<(), Error> {
+    let images = [
+        Tensor::from_vec(vec![0_u8, 1, 128, 255], &[2, 2])?,
+        Tensor::from_vec(vec![0_u8, 1, 1, 0], &[2, 2])?,
+        Tensor::from_vec(vec![0_u16, 257, 40_001, 65_535], &[2, 2])?,
+    ];
+    for image in &images {
+        let file = encode("i.png", &[("", image)])?;
+        for dtype in [DType::F32, DType::F64, DType::U32] {
+            assert_eq!(encode("i.png", &[("", &decode("i.png", &file, Some("grey"))?.convert(dtype)?)])?, file);
+        }
+    }
+    let saved = |values: [f32; 2]| {
+        decode("i.png", &encode("i.png", &[("", &Tensor::from_vec(values.into(), &[1, 2])?)])?, None)?.to_vec::<u16>()
+    };
+    assert_eq!([saved([0.2, 1.01])?, saved([99.6, 260.0])?], [[51, 255], [100, 255]]);
+    assert!(saved([0.5, 40_000.0]).unwrap_err().to_string().contains("white is 255"));
+    Ok(())
+}
+
+#[test]
 fn a_table_that_is_broken_or_could_mean_two_things_says_where() {
     for (text, complaint) in [
         ("x,y\n1,2\n\n3\n", "line 4 has 1 cells"),
         ("x,y\n1,2\n3,four\n", "line 3, column 2: `four`"),
         ("x,y\n1,two\n3,4\n", "line 2, column 2: `two`"),
         ("x,y,z\n1,,2\n3,4,5\n", "line 2, column 2"),
+        ("x,y,z\n1,2,\n3,4,\n", "line 2, column 3"),
         ("q\n-0.8\n\"\"\n0.4\n", "line 3, column 1"),
         ("q\n\"\"\n0.4\n", "line 2, column 1"),
         ("q\n-0.8O\n0.4\n", "line 2, column 1"),
+        ("conc\nBDL\nBDL\n1.5\n2\n", "line 2 has no number"),
+        ("1,2,outlier\n3,4\n", "line 1, column 3"),
+        ("x y\n1 1.5 2\n2 3.5 4\n", "may be a label"),
+        ("1,2\n3,4\n5\n", "line 3 has 1 cells"),
+        ("1\n#N/A\n3\n", "line 2, column 1"),
+        ("1\n1e400\n", "line 2, column 1"),
         ("q\nn.d.\n0.4\n", "line 2, column 1"),
         ("********\n0.4\n", "line 1, column 1"),
         ("NA\n1\n", "line 1, column 1"),
@@ -52,6 +131,14 @@ fn a_table_that_is_broken_or_could_mean_two_things_says_where() {
         ("height\n1,5\n2,25\n", "decimal comma"),
         ("x\ty\n1,234\t5\n", "a fraction or thousands"),
         ("1.5;2,5\n", "both"),
+        ("1.0 1.#INF00\n2.0 3.0\n", "line 1, column 2"),
+        ("a;b\n1;2\n#NV;5\n3;4\n", "line 3 may be a row or a comment"),
+        ("a,b\n########,5\n3,4\n", "line 2 may be a row or a comment"),
+        ("a\n1\n#SPILL!\n3\n", "line 3 may be a row or a comment"),
+        ("a,b\n1,#SPILL!\n", "line 2, column 2"),
+        ("a,b\n1,2\n,\n3,4\n", "line 3 has only empty cells"),
+        ("Sample ID\tMass\n1 234\t2\n5 678\t3\n", "line 2, column 1"),
+        ("0x10 0x20\n3 4\n", "line 1, column 1"),
         ("words\n", "no numbers"),
     ] {
         let error = read("t.csv", text, None).unwrap_err();
@@ -73,6 +160,7 @@ fn a_sparse_matrix_comes_dense_or_as_csr() {
             &[5.0, -1.5, 5.0]
         ]
     );
+    assert_eq!(read("m.mtx", &text.replace('\n', "\r"), None), read("m.mtx", text, None));
     for (from, to, complaint) in [
         ("3 1 5", "4 1 5", "line 4"),
         ("3 3 2", "3 3 4000000000", "promises"),
@@ -122,6 +210,7 @@ fn npy_files_are_read_in_any_order_and_a_false_promise_takes_no_memory() -> Resu
             && tensor.shape() == [2, 3]
             && tensor.as_slice::<i16>() == Some(&[1, 2, 3, 4, 5, 6])
     );
+    assert_eq!(Tensor::from_npy(&file("(2L, 3L)"))?.bytes(), tensor.bytes(), "as Python 2 wrote it");
     assert!(Tensor::from_npy(&file("(2000000000, 2)")).unwrap_err().to_string().contains("promises"));
     Ok(())
 }

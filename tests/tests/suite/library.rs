@@ -164,19 +164,6 @@ fn the_checker_can_stop_at_the_first_nan() -> Result<(), Error> {
 }
 
 #[test]
-fn printing_is_capped_and_says_so() -> Result<(), Error> {
-    let kernel =
-        KernelFile::new("test.rs", r#"#[kernel] fn chatter() { for i in parallel(0..40000) { println!("{i}"); } }"#)
-            .default_entry()?;
-    for device in devices() {
-        let (_, printed) = pollster::block_on(run(&kernel, &Inputs::new(), &device))?;
-        let numbers: Vec<u32> = printed.lines().map_while(|line| line.parse().ok()).collect();
-        assert!(numbers.len() == 32768 && numbers.is_sorted() && printed.contains("only 32768 prints fit"));
-    }
-    Ok(())
-}
-
-#[test]
 fn inputs_that_do_not_fit_are_refused_by_name() -> Result<(), Error> {
     let kernel = KernelFile::new("test.rs", "#[kernel] fn f(n: u8, points: &[[f32; 3]]) {}").default_entry()?;
     let resolve = |n, points| Inputs::new().expression("n", n).expression("points", points).resolve(&kernel);

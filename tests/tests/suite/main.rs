@@ -17,6 +17,8 @@ mod cuda;
 #[cfg(not(target_arch = "wasm32"))]
 mod diagnostics;
 #[cfg(not(target_arch = "wasm32"))]
+mod failures;
+#[cfg(not(target_arch = "wasm32"))]
 mod files;
 mod generated_code;
 #[cfg(not(target_arch = "wasm32"))]

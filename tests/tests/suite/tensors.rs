@@ -44,3 +44,30 @@ fn a_size_that_overflows_or_does_not_match_is_an_error() {
     assert!(Shape::new(&[usize::MAX, 2]).is_err() && Tensor::zeros(DType::F64, &[1 << 31, 1 << 31, 0]).is_err());
     assert!(Tensor::from_vec(vec![1.0; 5], &[2, 3]).is_err() && Tensor::from_bytes(DType::U32, &[2], &[0; 7]).is_err());
 }
+
+#[test]
+fn a_conversion_rounds_once_and_never_to_infinity() -> Result<(), Error> {
+    let half_way = 1.0 + 2_f64.powi(-11);
+    let near =
+        [half_way + 2_f64.powi(-30), half_way + 2_f64.powi(-52), half_way, half_way - 2_f64.powi(-30), 65_519.999];
+    let rounded = Tensor::from_slice(&near)?.convert(DType::F16)?;
+    // NumPy's `astype(np.float16).view(np.uint16)`.
+    assert_eq!(
+        Vec::from_iter(rounded.to_vec::<f16>()?.into_iter().map(f16::to_bits)),
+        [15361, 15361, 15360, 15360, 31743]
+    );
+    for (finite, dtype) in [(1e300, DType::F32), (-70_000.0, DType::F16)] {
+        let error = Tensor::from_slice(&[f64::INFINITY, f64::NAN, finite])?.convert(dtype).unwrap_err();
+        assert!(error.to_string().contains("at index 2, is not a value of"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn rows_that_are_given_as_columns_are_refused_with_the_cure() -> Result<(), Error> {
+    let columns = Tensor::zeros(DType::F32, &[3, 100])?;
+    for error in [columns.to_vec::<[f32; 3]>().map(drop), columns.to_vec::<squall::prelude::Vec3>().map(drop)] {
+        assert!(error.unwrap_err().to_string().contains("pass its transpose, of shape [100, 3]"));
+    }
+    Ok(())
+}

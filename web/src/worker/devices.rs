@@ -16,7 +16,7 @@ pub async fn open(name: &str) -> Result<Device, Error> {
     if name != "webgpu" {
         return Device::open_async(name).await;
     }
-    let device = match GPU.with_borrow(Clone::clone) {
+    let device = match GPU.with_borrow(Clone::clone).filter(|device| !device.is_lost()) {
         Some(device) => device,
         None => Device::open_async(name).await?,
     };
@@ -59,15 +59,12 @@ pub async fn measure(job: &Job, offer: &mut Offer, token: Option<&str>) -> Measu
         let request = Native::Measure(job.clone().into(), offer.clone());
         return ask_server(token.unwrap_or_default(), &request).await.unwrap_or_else(Measured::failed);
     }
-    let mut attempt = async || {
-        let device = open(&offer.name).await;
-        *offer = Offer::new(&offer.name, &offer.label, false, &device);
-        job.measure(device).await
-    };
-    let measured = attempt().await;
-    if !measured.device_failed {
-        return measured;
+    let device = open(&offer.name).await;
+    *offer = Offer::new(&offer.name, &offer.label, false, &device);
+    // The job is not run again, since it may be what crashed the GPU, and a browser blocks a page that keeps doing so.
+    let measured = job.measure(device).await;
+    if measured.device_failed {
+        forget_gpu();
     }
-    forget_gpu();
-    attempt().await
+    measured
 }

@@ -70,11 +70,14 @@ impl Playing {
     }
 
     async fn advance(&mut self) -> Result<Reply, Error> {
-        if let Err(error) = self.plan.execute_async().await {
-            let Error::Device(_) = error else { return Err(error) };
-            devices::forget_gpu();
+        if self.plan.device().is_lost() {
             self.plan.move_to_async(&devices::open(&self.device.name).await?).await?;
-            self.plan.execute_async().await?;
+        }
+        if let Err(error) = self.plan.execute_async().await {
+            if let Error::Device(_) = error {
+                devices::forget_gpu();
+            }
+            return Err(error);
         }
         let arrays =
             self.call.outputs.iter().map(|(name, slot)| Ok((name.clone(), Array(self.plan.get(*slot)?.clone()))));

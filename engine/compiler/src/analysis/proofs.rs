@@ -102,6 +102,15 @@ impl Prover {
         Proofs(self.open.iter().zip(holds).filter_map(|(claim, holds)| holds.then_some(*claim)).collect())
     }
 
+    /// Whether some check may fail, given these arguments.
+    pub fn may_fail(&mut self, function: &Function, arguments: &[u64]) -> bool {
+        let is_check = |claim: &&Claim| matches!(claim, Claim::Check(_));
+        self.open.iter().any(|claim| is_check(&claim)) && {
+            let proved = self.prove(function, arguments);
+            self.open.iter().filter(is_check).any(|claim| !proved.contains(*claim))
+        }
+    }
+
     /// All that holds for these arguments.
     pub fn all_proofs(function: &Function, arguments: &[u64]) -> Proofs {
         let mut prover = Self::new(function);

@@ -38,27 +38,42 @@ pub fn lower_prints(function: &mut Function) {
             inst.regions.iter().for_each(|body| key[1..=body.params.len()].copy_from_slice(&body.params));
             b.rebuild_regions(&mut inst, |b, insts| {
                 let phase = b.variable("phase", key[4]);
-                visit(b, insts, key, phase);
+                visit_iteration(b, insts, key, phase);
             });
             b.push(inst);
         }
     });
 }
 
-fn visit(b: &mut Builder, insts: Vec<Inst>, mut key: [Value; status::KEY_WORDS as usize], phase: Memory) {
+type Key = [Value; status::KEY_WORDS as usize];
+
+/// Gives what the variable held before.
+fn increment(b: &mut Builder, variable: Memory) -> Value {
+    let previous = b.get(variable, Type::U32);
+    let next = b.calc_int(Calc::Add, previous, 1);
+    b.set(variable, next);
+    previous
+}
+
+fn visit_iteration(b: &mut Builder, insts: Vec<Inst>, key: Key, phase: Memory) {
+    let zero = b.word(0);
+    let prints = b.variable("prints", zero);
+    visit(b, insts, key, phase, prints);
+}
+
+fn visit(b: &mut Builder, insts: Vec<Inst>, mut key: Key, phase: Memory, prints: Memory) {
     for mut inst in insts {
         b.span = inst.span;
         match inst.op {
             Op::Print(site) => {
                 key[4] = b.get(phase, Type::U32);
+                key[6] = increment(b, prints);
                 let record = [vec![b.word(site + 1)], key.to_vec(), words_of(b, &inst.args)].concat();
-                append(b, &record);
+                append(b, &key, &record);
                 continue;
             }
             Op::Parallel(..) => {
-                let previous = b.get(phase, Type::U32);
-                let next = b.calc_int(Calc::Add, previous, 1);
-                b.set(phase, next);
+                increment(b, phase);
                 let axes: Vec<_> = inst.regions[0].params.iter().copied().zip(inst.args.clone()).collect();
                 b.rebuild_regions(&mut inst, |b, insts| {
                     let mut key = key;
@@ -66,22 +81,35 @@ fn visit(b: &mut Builder, insts: Vec<Inst>, mut key: [Value; status::KEY_WORDS a
                         let row = b.calc(Calc::Mul, [key[5], *extent]);
                         key[5] = b.calc(Calc::Add, [row, *index]);
                     }
-                    visit(b, insts, key, phase);
+                    visit_iteration(b, insts, key, phase);
                 });
             }
-            _ => b.rebuild_regions(&mut inst, |b, insts| visit(b, insts, key, phase)),
+            _ => b.rebuild_regions(&mut inst, |b, insts| visit(b, insts, key, phase, prints)),
         }
         b.push(inst);
     }
 }
 
-fn append(b: &mut Builder, record: &[Value]) {
+fn is_within_last_key(b: &mut Builder, log: Memory, key: &Key) -> Value {
+    let mut is_within = b.bits(Type::Bool, 1);
+    for (position, word) in (status::LAST_KEY..status::LOG).zip(&key[1..]).rev() {
+        let index = b.word(position);
+        let flipped = b.atomic(log, Atomic::Load, &[index]);
+        let last = b.calc(Calc::Not, [flipped]);
+        let choices = [b.calc(Calc::Eq, [*word, last]), is_within, b.calc(Calc::Lt, [*word, last])];
+        is_within = b.calc(Calc::Select, choices);
+    }
+    is_within
+}
+
+fn append(b: &mut Builder, key: &Key, record: &[Value]) {
     let log = b.buffer("status", Buffer::STATUS);
     let length = b.word(status::LOG_LENGTH);
     // Once the log is full its length stops growing, so that it never wraps.
     let used = b.value(Op::Atomic(log, Type::U32, Atomic::Load), &[length], Type::U32);
-    let has_room = b.calc_int(Calc::Le, used, status::LOG_WORDS);
-    b.when(has_room, |b| {
+    let conditions = [b.calc_int(Calc::Le, used, status::LOG_WORDS), is_within_last_key(b, log, key)];
+    let is_wanted = b.calc(Calc::And, conditions);
+    b.when(is_wanted, |b| {
         let size = b.word(record.len() as u32);
         let start = b.value(Op::Atomic(log, Type::U32, Atomic::Update(Calc::Add)), &[length, size], Type::U32);
         let fits = b.calc_int(Calc::Le, start, status::LOG_WORDS - record.len() as u32);

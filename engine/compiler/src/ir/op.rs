@@ -162,6 +162,8 @@ pub enum Builtin {
     Subgroup,
     SubgroupLane,
     SubgroupSize,
+    /// How many the workgroup has.
+    Subgroups,
 }
 
 impl Op {

@@ -206,6 +206,7 @@ impl<'t> Parser<'t> {
             ["groups", axis] => Op::Builtin(Builtin::Groups(axis.parse().ok()?)),
             ["subgroup"] => Op::Builtin(Builtin::Subgroup),
             ["subgroup_lane"] => Op::Builtin(Builtin::SubgroupLane),
+            ["subgroups"] => Op::Builtin(Builtin::Subgroups),
             ["subgroup_size"] => Op::Builtin(Builtin::SubgroupSize),
             ["barrier"] => Op::Barrier(false),
             ["barrier", "buffers"] => Op::Barrier(true),

@@ -177,6 +177,7 @@ impl Op {
             Op::Builtin(Builtin::Groups(axis)) => format!("groups.{axis}"),
             Op::Builtin(Builtin::Subgroup) => "subgroup".into(),
             Op::Builtin(Builtin::SubgroupLane) => "subgroup_lane".into(),
+            Op::Builtin(Builtin::Subgroups) => "subgroups".into(),
             Op::Builtin(Builtin::SubgroupSize) => "subgroup_size".into(),
             Op::LoadAdvanced(_, ty) => format!("load_advanced.{ty}"),
             Op::Export(_) => "export".into(),

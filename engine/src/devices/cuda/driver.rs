@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 use super::error::CudaError;
+use squall_compiler::back::ptx::Architecture;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ pub trait Driver: Send + Sync {
     fn allocate(&self, bytes: u64) -> Result<u64>;
     /// Nothing may be using the memory.
     fn free(&self, address: u64);
+    fn architecture(&self) -> Architecture;
     /// Whether each array should be an allocation of its own, for a tool that checks accesses against those.
     fn is_checked(&self) -> bool;
 }

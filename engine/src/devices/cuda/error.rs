@@ -5,14 +5,14 @@
 use crate::devices::backend::Failure;
 use crate::error::Error;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum CudaError {
     #[error(
         "CUDA is not available: NVIDIA's driver was not found; install it (no toolkit is needed), or use `cpu` or `webgpu`"
     )]
     NoDriver,
-    #[error("CUDA is not available: NVIDIA's driver is for CUDA {}.{}; update it to one for 11.4 or later (470 or later)", .0 / 1000, .0 % 1000 / 10)]
-    OldDriver(i32),
+    #[error("CUDA is not available: NVIDIA's driver lacks {0}; update it to one for CUDA 11.4 or later (470 or later)")]
+    OldDriver(&'static str),
     #[error(
         "CUDA is not available: the driver cannot start ({0}); see what `nvidia-smi` says, and restart if the driver was just updated"
     )]

@@ -110,7 +110,7 @@ impl CudaSession {
 impl Session for CudaSession {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         Box::pin(async {
-            let mut module = ptx::module(std::slice::from_ref(kernel), &TARGET)?;
+            let mut module = ptx::module(std::slice::from_ref(kernel), &TARGET, self.driver.architecture())?;
             let launch = module.launches.remove(0);
             let names: Vec<_> = [&launch.main].into_iter().chain(&launch.finish).map(|entry| &*entry.name).collect();
             let bytes = launch.geometry.partial_bytes();

@@ -1,5 +1,6 @@
 //! The `webgpu` devices, through wgpu: natively on Vulkan, Metal or DX12, and in a browser on its own WebGPU.
 
+mod completion;
 mod pipeline;
 mod session;
 
@@ -8,10 +9,13 @@ use super::registry::name_of;
 use crate::devices::{Device, DeviceInfo};
 use crate::error::Error;
 use squall_compiler::Program;
-use squall_compiler::target::{GpuTarget, Target};
-use std::sync::{Arc, Mutex, PoisonError};
+use squall_compiler::target::{GpuTarget, Subgroups, Target};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use wgpu::Features;
 
+const LOST: &str = "the device was lost, and must be opened again";
 const NO_MEMORY: &str = "the GPU has not enough free memory";
 
 #[derive(Clone)]
@@ -22,6 +26,33 @@ struct Gpu {
     target: GpuTarget,
     /// What has gone wrong since anyone last asked.
     trouble: Arc<Mutex<Option<Trouble>>>,
+    pass_counting: wgpu::ComputePipeline,
+    drops_next_submission: Arc<AtomicBool>,
+}
+
+/// Does to a device what an operating system may, for the tests.
+pub struct Mishaps(Gpu);
+
+impl Mishaps {
+    /// For the first adapter.
+    pub async fn open() -> Result<Self, Error> {
+        open_gpu(0, false).await.map(Self)
+    }
+
+    /// The device that they befall.
+    pub fn device(&self) -> Device {
+        Device::from_backend(self.0.clone())
+    }
+
+    /// The next command buffer does not run, and is reported as done.
+    pub fn drop_next_submission(&self) {
+        self.0.drops_next_submission.store(true, Ordering::Relaxed);
+    }
+
+    /// As a reset of the GPU does.
+    pub fn lose_device(&self) {
+        self.0.device.destroy();
+    }
 }
 
 #[derive(Clone)]
@@ -48,14 +79,16 @@ fn watch_for_trouble(device: &wgpu::Device) -> Arc<Mutex<Option<Trouble>>> {
         note_error(if let wgpu::Error::OutOfMemory { .. } = error { NO_MEMORY.into() } else { error.to_string() })
     }));
     let note_loss = note(true);
-    device.set_device_lost_callback(move |_, message| {
-        note_loss(format!("the device was lost, and must be opened again: {message}"))
-    });
+    device.set_device_lost_callback(move |_, message| note_loss(format!("{LOST}: {message}")));
     trouble
 }
 
 /// `baseline` asks for a browser's default limits and no optional feature.
 pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
+    open_gpu(number, baseline).await.map(Device::from_backend)
+}
+
+async fn open_gpu(number: usize, baseline: bool) -> Result<Gpu, Error> {
     let adapter = adapter(number).await?;
     let about = adapter.get_info();
     let wide = Features::SHADER_F64 | Features::SHADER_INT64;
@@ -86,10 +119,14 @@ pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
     let target = GpuTarget {
         wide: required_features.contains(wide),
         wide_atomics: required_features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
-        subgroups: required_features.contains(Features::SUBGROUP),
+        subgroups: if required_features.contains(Features::SUBGROUP) {
+            Subgroups::MaybePartial
+        } else {
+            Subgroups::None
+        },
         capped_loops: is_lavapipe,
         searches_uniforms: is_lavapipe,
-        buffers: limits.max_storage_buffers_per_shader_stage.min(64),
+        buffers: storage_bindings(&limits),
         argument_bytes: limits.max_uniform_buffer_binding_size.min(GpuTarget::BROWSER.argument_bytes.into()) as u32,
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
         ..GpuTarget::BROWSER
@@ -105,7 +142,14 @@ pub async fn open(number: usize, baseline: bool) -> Result<Device, Error> {
             ("bytes of workgroup memory".into(), target.workgroup_bytes.into()),
         ],
     };
-    Ok(Device::from_backend(Gpu { info, device, queue, target, trouble }))
+    let pass_counting = completion::pipeline(&device);
+    Ok(Gpu { info, device, queue, target, trouble, pass_counting, drops_next_submission: Arc::default() })
+}
+
+/// Metal has one limit for all of a shader's buffers, of which two are uniforms here.
+fn storage_bindings(limits: &wgpu::Limits) -> u32 {
+    let beside_uniforms = limits.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(2);
+    limits.max_storage_buffers_per_shader_stage.min(beside_uniforms).min(64)
 }
 
 fn largest_array(limits: &wgpu::Limits) -> u64 {
@@ -123,7 +167,14 @@ async fn adapter(number: usize) -> Result<wgpu::Adapter, Error> {
         flags: wgpu::InstanceFlags::empty(),
         ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
     });
-    let mut adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
+    let mut adapters = if cfg!(target_arch = "wasm32") {
+        // A browser gives one adapter, and unless it is asked otherwise, on a laptop the slower.
+        let power_preference = wgpu::PowerPreference::HighPerformance;
+        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+        Vec::from_iter(instance.request_adapter(&options).await)
+    } else {
+        instance.enumerate_adapters(wgpu::Backends::all()).await
+    };
     let order = [
         wgpu::DeviceType::DiscreteGpu,
         wgpu::DeviceType::IntegratedGpu,
@@ -141,8 +192,32 @@ async fn adapter(number: usize) -> Result<wgpu::Adapter, Error> {
 }
 
 impl Gpu {
+    fn trouble(&self) -> MutexGuard<'_, Option<Trouble>> {
+        self.trouble.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn submit(&self, mut commands: Option<wgpu::CommandBuffer>) {
+        commands.take_if(|_| self.drops_next_submission.swap(false, Ordering::Relaxed));
+        self.queue.submit(commands);
+    }
+
+    /// Natively this waits for all that has been submitted, and runs the callbacks. A browser does so by itself.
+    fn poll(&self) -> Result<(), Failure> {
+        if self.is_lost() {
+            return self.check();
+        }
+        let how = if cfg!(target_arch = "wasm32") { wgpu::PollType::Poll } else { wgpu::PollType::wait_indefinitely() };
+        // wgpu panics if the device is lost meanwhile.
+        let Ok(polled) = catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) else {
+            *self.trouble() = Some(Trouble { message: LOST.into(), is_lost: true });
+            return self.check();
+        };
+        self.check()?;
+        polled.map(drop).map_err(|error| Failure::Device(format!("WebGPU: {error}")))
+    }
+
     fn check(&self) -> Result<(), Failure> {
-        let mut trouble = self.trouble.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut trouble = self.trouble();
         let Some(Trouble { message, .. }) = trouble.clone() else { return Ok(()) };
         trouble.take_if(|trouble| !trouble.is_lost);
         Err(if message == NO_MEMORY {
@@ -160,6 +235,10 @@ impl Backend for Gpu {
 
     fn target(&self) -> Target {
         Target::Gpu(self.target)
+    }
+
+    fn is_lost(&self) -> bool {
+        self.trouble().as_ref().is_some_and(|trouble| trouble.is_lost)
     }
 
     fn session(&self, _: &Arc<Program>) -> Result<Box<dyn Session>, Error> {

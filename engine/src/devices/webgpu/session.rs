@@ -1,5 +1,6 @@
-//! Records launches into one command buffer, and submits it when something must wait for them.
+//! Records launches into a command buffer, and submits it when it has grown, or when something must wait for it.
 
+use super::completion::PassCounter;
 use super::pipeline::{self, Compiled};
 use super::{Gpu, largest_array};
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
@@ -14,6 +15,11 @@ use wgpu::BufferUsages as Usage;
 /// The arguments of all launches in one submission.
 const ARGS_BYTES: usize = 1 << 18;
 const ARGS_ALIGNMENT: usize = 256;
+/// A system ends a submission that takes too long, so one is made once it has so many dispatches, or workgroups.
+const MOST_DISPATCHES: u64 = 16;
+const MOST_GROUPS: u64 = 1 << 14;
+/// A copy passes through a buffer of its own size, and a device that cannot make that is lost.
+const MOST_COPIED_BYTES: usize = 64 << 20;
 
 pub struct GpuSession {
     gpu: Gpu,
@@ -29,6 +35,11 @@ pub struct GpuSession {
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: Option<wgpu::CommandEncoder>,
     has_unsubmitted_writes: bool,
+    unsubmitted_dispatches: u64,
+    unsubmitted_groups: u64,
+    /// Whether something has been submitted that nothing has waited for.
+    is_busy: bool,
+    passes: PassCounter,
     /// What a browser says of each submission. Its other reports of errors may come after the results, or never.
     #[cfg(target_arch = "wasm32")]
     verdicts: Vec<std::pin::Pin<Box<dyn Future<Output = Option<wgpu::Error>>>>>,
@@ -81,6 +92,10 @@ impl GpuSession {
             pass: None,
             encoder: None,
             has_unsubmitted_writes: false,
+            unsubmitted_dispatches: 0,
+            unsubmitted_groups: 0,
+            is_busy: false,
+            passes: PassCounter::new(&gpu.device, &gpu.pass_counting),
             #[cfg(target_arch = "wasm32")]
             verdicts: Vec::new(),
             gpu,
@@ -91,35 +106,38 @@ impl GpuSession {
         self.internal.get(&number).unwrap_or_else(|| buffer_of(launch.region(number))).clone()
     }
 
+    fn end_pass(&mut self) {
+        if let Some(pass) = self.pass.take() {
+            self.passes.end(pass);
+        }
+    }
+
     fn encoder(&mut self) -> &mut wgpu::CommandEncoder {
-        self.pass = None;
+        self.end_pass();
         self.encoder.get_or_insert_with(|| self.gpu.device.create_command_encoder(&Default::default()))
     }
 
-    /// Returns whether there was anything to submit.
-    fn submit(&mut self) -> bool {
-        self.pass = None;
+    fn submit(&mut self) {
+        self.end_pass();
+        self.unsubmitted_dispatches = 0;
+        self.unsubmitted_groups = 0;
         if !self.pending_args.is_empty() {
             self.gpu.queue.write_buffer(&self.args, 0, &self.pending_args);
             self.pending_args.clear();
         }
-        let has_work = std::mem::take(&mut self.has_unsubmitted_writes) || self.encoder.is_some();
-        if has_work {
+        if std::mem::take(&mut self.has_unsubmitted_writes) || self.encoder.is_some() {
+            self.is_busy = true;
             #[cfg(target_arch = "wasm32")]
             let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
-            self.gpu.queue.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
+            self.gpu.submit(self.encoder.take().map(wgpu::CommandEncoder::finish));
             #[cfg(target_arch = "wasm32")]
             self.verdicts.push(Box::pin(scope.pop()));
         }
-        has_work
     }
 
-    /// Natively, callbacks run only while the device is polled.
     async fn wait<T>(&mut self, done: oneshot::Receiver<T>) -> Result<T, Failure> {
-        let how = if cfg!(target_arch = "wasm32") { wgpu::PollType::Poll } else { wgpu::PollType::wait_indefinitely() };
-        let polled = self.gpu.device.poll(how);
-        self.gpu.check()?;
-        polled.map_err(|error| Failure::Device(format!("WebGPU: {error}")))?;
+        self.is_busy = false;
+        self.gpu.poll()?;
         let outcome = done.await;
         self.gpu.check()?;
         #[cfg(target_arch = "wasm32")]
@@ -184,6 +202,8 @@ impl GpuSession {
         pass.set_pipeline(&self.compiled[launch.code].stages[stage].pipeline);
         pass.set_bind_group(0, &bind_group, &[offset]);
         pass.dispatch_workgroups(groups[0], groups[1], groups[2]);
+        self.unsubmitted_dispatches += 1;
+        self.unsubmitted_groups += groups.into_iter().map(u64::from).product::<u64>();
 
         for Packed { buffer, offset, .. } in packed.iter().filter(|part| part.is_writable) {
             let whole = self.buffer(launch, Buffer::PACKED);
@@ -233,19 +253,13 @@ impl GpuSession {
 
     async fn read_back(&mut self, reads: &mut [Read<'_>]) -> Result<(), Failure> {
         let padded = |read: &Read| read.into.len().next_multiple_of(8) as u64;
-        let total: u64 = reads.iter().map(padded).sum();
-        if total > self.gpu.device.limits().max_buffer_size {
-            let (first, rest) = reads.split_at_mut(reads.len() / 2);
-            Box::pin(self.read_back(first)).await?;
-            return Box::pin(self.read_back(rest)).await;
-        }
-        if total == 0 {
-            return Ok(());
-        }
+        let total = PassCounter::BYTES + reads.iter().map(padded).sum::<u64>();
         // Taken out, so that one which a failure leaves mapped is not used again.
         let staging = self.staging.take().filter(|staging| staging.size() >= total);
         let staging = staging.unwrap_or_else(|| new_buffer(&self.gpu, total, Usage::MAP_READ | Usage::COPY_DST));
-        let mut offset = 0;
+        let counter = self.passes.buffer.clone();
+        self.encoder().copy_buffer_to_buffer(&counter, 0, &staging, 0, PassCounter::BYTES);
+        let mut offset = PassCounter::BYTES;
         for read in reads.iter() {
             self.encoder().copy_buffer_to_buffer(buffer_of(read.region), read.offset, &staging, offset, padded(read));
             offset += padded(read);
@@ -257,7 +271,14 @@ impl GpuSession {
             |error: &dyn std::fmt::Display| Failure::Device(format!("WebGPU: cannot read the results: {error}"));
         self.wait(done).await?.map_err(|error| unreadable(&error))?;
         let view = staging.get_mapped_range(..total).map_err(|error| unreadable(&error))?;
-        let mut rest = &view[..];
+        let (count, mut rest) = view.split_at(PassCounter::BYTES as usize);
+        if !self.passes.is_complete(count) {
+            return Err(Failure::Device(
+                "WebGPU: the system ended a launch early, as macOS does with one that takes some seconds; split the \
+                 work into shorter launches, or use `cpu`"
+                    .into(),
+            ));
+        }
         for read in reads {
             read.into.copy_from_slice(&rest[..read.into.len()]);
             rest = &rest[padded(read) as usize..];
@@ -302,7 +323,14 @@ impl Session for GpuSession {
             self.submit();
         }
         let (whole, rest) = bytes.split_at(bytes.len() & !3);
-        self.gpu.queue.write_buffer(buffer_of(to), offset, whole);
+        for (start, piece) in (0..).step_by(MOST_COPIED_BYTES).zip(whole.chunks(MOST_COPIED_BYTES)) {
+            if start > 0 {
+                // This frees what the last piece has passed through.
+                self.gpu.submit(None);
+                self.gpu.poll()?;
+            }
+            self.gpu.queue.write_buffer(buffer_of(to), offset + start, piece);
+        }
         if !rest.is_empty() {
             self.gpu.queue.write_buffer(buffer_of(to), offset + whole.len() as u64, &[rest, &[0; 3]].concat()[..4]);
         }
@@ -321,19 +349,34 @@ impl Session for GpuSession {
         if self.compiled[launch.code].stages.len() > 1 {
             self.dispatch(launch, 1, &[groups.iter().product::<u32>().into()], [1; 3])?;
         }
+        if self.unsubmitted_dispatches >= MOST_DISPATCHES || self.unsubmitted_groups >= MOST_GROUPS {
+            self.submit();
+        }
         Ok(())
     }
 
     fn read<'s>(&'s mut self, reads: &'s mut [Read]) -> LocalFuture<'s, ()> {
         Box::pin(async move {
-            let mut reborrowed: Vec<_> = reads.iter_mut().map(|read| Read { into: &mut *read.into, ..*read }).collect();
-            self.read_back(&mut reborrowed).await
+            let mut batch = Vec::new();
+            let mut batch_bytes = 0;
+            for Read { region, offset, into } in reads {
+                for (offset, into) in (*offset..).step_by(MOST_COPIED_BYTES).zip(into.chunks_mut(MOST_COPIED_BYTES)) {
+                    if batch_bytes + into.len() > MOST_COPIED_BYTES {
+                        self.read_back(&mut std::mem::take(&mut batch)).await?;
+                        batch_bytes = 0;
+                    }
+                    batch_bytes += into.len();
+                    batch.push(Read { region, offset, into });
+                }
+            }
+            if batch.is_empty() { Ok(()) } else { self.read_back(&mut batch).await }
         })
     }
 
     fn finish(&mut self) -> LocalFuture<'_, ()> {
         Box::pin(async {
-            if !self.submit() {
+            self.submit();
+            if !self.is_busy {
                 return self.gpu.check();
             }
             let (sender, done) = oneshot::channel();

@@ -104,8 +104,8 @@ impl Writer {
             1 => format!("{visibility}const B: i64 = {} + {number};", self.path(&["A"])),
             2 => format!("{visibility}fn f(x: i64) -> i64 {{ x * {number} + {} }}", self.path(&["A", "B"])),
             3 => format!("{visibility}fn g<V: {}>(v: V) -> i64 {{ v.m() + V::K }}", self.path(&["T", "U"])),
-            4 => copyable(&visibility, "S", &format!("struct S({}i64);", self.visibility(self.depth))),
-            5 => copyable(&visibility, "E", &format!("enum E {{ {}, P(i64) }}", self.pick(&["A", "Q", "Q"]))),
+            4 => copyable(visibility, "S", &format!("struct S({}i64);", self.visibility(self.depth))),
+            5 => copyable(visibility, "E", &format!("enum E {{ {}, P(i64) }}", self.pick(&["A", "Q", "Q"]))),
             6 | 7 => {
                 let name = ["T", "U"][kind - 6];
                 let receiver = if kind == 6 { "&self" } else { "self" };

@@ -3,7 +3,7 @@
 //! Nothing runs until something waits for it, which is the latest that a real stream may run it. So a missing wait
 //! shows as wrong data.
 
-use squall::internal::cuda::{CudaError, Dispatch, Driver, Event, Stream, on_driver};
+use squall::internal::cuda::{Architecture, CudaError, Dispatch, Driver, Event, Stream, on_driver};
 use squall::{Device, DeviceInfo};
 use squall_ptx_interpreter::{Memory, Module};
 use std::collections::{HashMap, VecDeque};
@@ -61,6 +61,10 @@ impl Driver for Simulator {
         let mut gpu = self.gpu();
         gpu.allocations.remove(&address);
         gpu.memory.free(address);
+    }
+
+    fn architecture(&self) -> Architecture {
+        Architecture::USUAL
     }
 
     fn is_checked(&self) -> bool {

@@ -3,6 +3,7 @@
 use super::threads::builtin;
 use crate::back::log::{from_words, words_of};
 use crate::ir::{Calc::*, *};
+use crate::target::Subgroups;
 use rustc_hash::FxHashMap;
 
 /// More reductions of one kind than this share one tree, in a loop. A driver's time grows steeply with the barriers.
@@ -12,14 +13,14 @@ pub struct Combiner {
     pub lane: Value,
     /// A power of two.
     threads: u32,
-    subgroups: bool,
+    subgroups: Subgroups,
     scratch: FxHashMap<Type, Memory>,
 }
 
 impl Combiner {
-    pub fn new(b: &mut Builder, threads: u32, subgroups: bool) -> Self {
+    pub fn new(b: &mut Builder, threads: u32, subgroups: Subgroups) -> Self {
         // A subgroup has at most 128 threads, and a shuffle needs all of them.
-        let subgroups = subgroups && threads >= 128;
+        let subgroups = if threads >= 128 { subgroups } else { Subgroups::None };
         Self { lane: builtin(b, Builtin::Lane), threads, subgroups, scratch: FxHashMap::default() }
     }
 
@@ -66,41 +67,17 @@ impl Combiner {
         let span = std::mem::take(&mut b.span);
         let bytes = self.threads * ty.size();
         let scratch = *self.scratch.entry(ty).or_insert_with(|| b.new_memory("scratch", Space::Workgroup, bytes));
-        let absorb = |b: &mut Builder, into: Value, from: Value| {
-            let pair = [b.load(scratch, ty, into), b.load(scratch, ty, from)];
-            let combined = b.calc(calc, pair);
-            b.store(scratch, into, combined);
-        };
         let is_first = b.calc(Eq, [lane, zero]);
-        if self.subgroups {
-            let size = builtin(b, Builtin::SubgroupSize);
-            let total = b.variable("total", value);
-            let steps = b.calc(TrailingZeros, [size]);
-            b.count(zero, steps, |b, step| {
-                let partial = b.get(total, ty);
-                let one = b.word(1);
-                let distance = b.calc(Shl, [one, step]);
-                let other = shuffled(b, partial, distance);
-                let combined = b.calc(calc, [partial, other]);
-                b.set(total, combined);
-            });
-            let position = builtin(b, Builtin::SubgroupLane);
-            let subgroup = builtin(b, Builtin::Subgroup);
-            let leads = b.calc(Eq, [position, zero]);
-            let total = b.get(total, ty);
-            b.when(leads, |b| b.store(scratch, subgroup, total));
-            b.effect(Op::Barrier(false), &[]);
-            let one = b.word(1);
-            let threads = b.word(self.threads);
-            let count = b.calc(Shr, [threads, steps]);
-            b.when(is_first, |b| b.count(one, count, |b, other| absorb(b, zero, other)));
-        } else {
-            b.store(scratch, lane, value);
-            for half in (0..self.threads.ilog2()).rev().map(|level| 1 << level) {
-                b.effect(Op::Barrier(false), &[]);
-                let is_active = b.calc_int(Lt, lane, half);
-                let other = b.calc_int(Add, lane, half);
-                b.when(is_active, |b| absorb(b, lane, other));
+        let tree = Tree { calc, value, scratch, lane, is_first, threads: self.threads };
+        match self.subgroups {
+            Subgroups::None => tree.in_memory(b),
+            Subgroups::Full => tree.by_shuffles(b),
+            Subgroups::MaybePartial => {
+                let sizes = [builtin(b, Builtin::Subgroups), builtin(b, Builtin::SubgroupSize)];
+                let places = b.calc(Mul, sizes);
+                let are_full = b.calc_int(Eq, places, self.threads);
+                let ways = vec![b.region(&[], |b| tree.by_shuffles(b)), b.region(&[], |b| tree.in_memory(b))];
+                b.emit(Op::If, &[are_full], &[], ways);
             }
         }
         b.span = span;
@@ -109,6 +86,60 @@ impl Combiner {
             deliver(b, total);
         });
         b.effect(Op::Barrier(false), &[]);
+    }
+}
+
+/// Either way leaves the total at the start of `scratch`, for the first thread.
+struct Tree {
+    calc: Calc,
+    value: Value,
+    scratch: Memory,
+    lane: Value,
+    is_first: Value,
+    threads: u32,
+}
+
+impl Tree {
+    fn absorb(&self, b: &mut Builder, into: Value, from: Value) {
+        let ty = b.ty(self.value);
+        let pair = [b.load(self.scratch, ty, into), b.load(self.scratch, ty, from)];
+        let combined = b.calc(self.calc, pair);
+        b.store(self.scratch, into, combined);
+    }
+
+    fn by_shuffles(&self, b: &mut Builder) {
+        let ty = b.ty(self.value);
+        let zero = b.word(0);
+        let one = b.word(1);
+        let size = builtin(b, Builtin::SubgroupSize);
+        let total = b.variable("total", self.value);
+        let steps = b.calc(TrailingZeros, [size]);
+        b.count(zero, steps, |b, step| {
+            let partial = b.get(total, ty);
+            let distance = b.calc(Shl, [one, step]);
+            let other = shuffled(b, partial, distance);
+            let combined = b.calc(self.calc, [partial, other]);
+            b.set(total, combined);
+        });
+        let position = builtin(b, Builtin::SubgroupLane);
+        let subgroup = builtin(b, Builtin::Subgroup);
+        let leads = b.calc(Eq, [position, zero]);
+        let total = b.get(total, ty);
+        b.when(leads, |b| b.store(self.scratch, subgroup, total));
+        b.effect(Op::Barrier(false), &[]);
+        let threads = b.word(self.threads);
+        let count = b.calc(Shr, [threads, steps]);
+        b.when(self.is_first, |b| b.count(one, count, |b, other| self.absorb(b, zero, other)));
+    }
+
+    fn in_memory(&self, b: &mut Builder) {
+        b.store(self.scratch, self.lane, self.value);
+        for half in (0..self.threads.ilog2()).rev().map(|level| 1 << level) {
+            b.effect(Op::Barrier(false), &[]);
+            let is_active = b.calc_int(Lt, self.lane, half);
+            let other = b.calc_int(Add, self.lane, half);
+            b.when(is_active, |b| self.absorb(b, self.lane, other));
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Checks on a GPU. A thread that fails one notes it and runs on, since it may not return past a barrier; but its
 //! loops end, and at its end it reports the first fault that it noted. Later launches are queued already, so one that
-//! might never end on bad data first looks whether the run has failed.
+//! might run long on bad data, or that prints, first looks whether the run has failed.
 
 use super::threads::broadcast;
 use crate::back::log::words_of;
@@ -21,11 +21,26 @@ pub struct Hazards {
 }
 
 pub fn lower(function: &mut Function, hazards: Hazards) {
-    let may_never_end = function.body.any(&|inst| inst.op == Op::Loop && !inst.span.is_empty());
+    // Where loops are cut short, even short ones may be, and that would be reported in the place of the fault.
+    let may_last = |inst: &Inst| is_written_loop(inst) && (hazards.capped_loops || !is_short_loop(function, inst));
+    let prints =
+        |inst: &Inst| inst.op.memories().any(|memory| function.memory(memory).space == Space::Buffer(Buffer::STATUS));
+    let must_not_follow_fault = function.body.any(&|inst| may_last(inst) || prints(inst));
     lower_checks(function, hazards);
-    if may_never_end {
+    if must_not_follow_fault {
         skip_after_fault(function);
     }
+}
+
+/// The scheduler's own loops, which have no place in the source, always end.
+fn is_written_loop(inst: &Inst) -> bool {
+    inst.op.is_loop() && !inst.span.is_empty()
+}
+
+fn is_short_loop(function: &Function, inst: &Inst) -> bool {
+    let bound =
+        |position: usize| Some(function.ty(inst.args[position]).integer(function.constant(inst.args[position])?));
+    inst.op.is_for() && bound(0).zip(bound(1)).is_some_and(|(start, end)| end - start <= SHORT_LOOP)
 }
 
 fn skip_after_fault(function: &mut Function) {
@@ -166,10 +181,7 @@ impl Faults {
 
     fn stop_on_fault(&self, b: &mut Builder, mut inst: Inst) {
         let is_shared = inst.any(&involves_workgroup);
-        let bound = |position: usize| Some(b.ty(inst.args[position]).integer(b.constant(inst.args[position])?));
-        let is_short = inst.op.is_for() && bound(0).zip(bound(1)).is_some_and(|(start, end)| end - start <= SHORT_LOOP);
-        // The scheduler's own loops, which have no place in the source, always end.
-        if is_short || inst.span.is_empty() {
+        if !is_written_loop(&inst) || is_short_loop(b, &inst) {
             return b.push(inst);
         }
         if inst.op.is_for() {

@@ -6,7 +6,7 @@ use crate::back::log;
 use crate::back::reduce::{Accumulator, Reduction};
 use crate::ir::{Calc::*, *};
 use crate::passes::{SHARE_SCRATCH, TIDY, Tiling};
-use crate::target::GpuTarget;
+use crate::target::{GpuTarget, Subgroups};
 use crate::{Buffer, Kernel};
 use rustc_hash::FxHashSet;
 
@@ -258,7 +258,7 @@ fn partial(b: &mut Builder, slot: usize, ty: Type, group: Value) -> (Memory, Val
     (b.buffer("partials", Buffer::PARTIALS), b.calc_int(Add, group, start))
 }
 
-fn finishing(kernel: &Function, reductions: &[Reduction], subgroups: bool) -> Function {
+fn finishing(kernel: &Function, reductions: &[Reduction], subgroups: Subgroups) -> Function {
     let mut b = Builder::new(kernel.clone());
     b.name = format!("{}_finish", kernel.name).into();
     let count = b.new_named(Type::U32, "groups");

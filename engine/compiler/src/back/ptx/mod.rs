@@ -15,9 +15,35 @@ use crate::ir::Type;
 use crate::target::GpuTarget;
 use crate::{Kernel, Span, limits};
 
-/// The oldest that has every instruction used here, so that old drivers and GPUs take it too.
-const HEADER: [&str; 3] = [".version 6.0", ".target sm_60", ".address_size 64"];
-pub const OLDEST_COMPUTE_CAPABILITY: (i32, i32) = (6, 0);
+/// What a module is written for. The target also picks how threads are scheduled: before 7.0, a warp's go in step.
+#[derive(Clone, Copy)]
+pub struct Architecture {
+    /// The compute capability, times ten.
+    capability: i32,
+    /// The first of PTX that has this target, which every driver for such a GPU takes.
+    version: &'static str,
+}
+
+impl Architecture {
+    /// For code that is not for one GPU. All but the oldest take it.
+    pub const USUAL: Self = Self { capability: 70, version: "6.0" };
+    const ALL: [Self; 5] = [
+        Self { capability: 60, version: "6.0" },
+        Self::USUAL,
+        Self { capability: 75, version: "6.3" },
+        Self { capability: 80, version: "7.0" },
+        Self { capability: 90, version: "7.8" },
+    ];
+
+    /// The newest that a GPU of this compute capability runs, if there is one.
+    pub fn of_gpu(major: i32, minor: i32) -> Option<Self> {
+        Self::ALL.into_iter().rfind(|architecture| architecture.capability <= 10 * major + minor)
+    }
+
+    fn header(self) -> [String; 3] {
+        [format!(".version {}", self.version), format!(".target sm_{}", self.capability), ".address_size 64".into()]
+    }
+}
 
 pub struct Module {
     pub listing: Listing,
@@ -51,11 +77,11 @@ impl Param {
 }
 
 /// One module with the entry points of all these optimised kernels.
-pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal> {
+pub fn module(kernels: &[Kernel], target: &GpuTarget, architecture: Architecture) -> Result<Module, Refusal> {
     limits::with_deep_stack(|| {
         let mut printer = print::Printer::new();
         let mut launches = Vec::new();
-        HEADER.iter().for_each(|line| printer.listing.line(0, Span::default(), line));
+        architecture.header().iter().for_each(|line| printer.listing.line(0, Span::default(), line));
         for kernel in kernels {
             let schedule = gpu::schedule(kernel, target);
             let mut entry_point = |function, threads| {

@@ -284,6 +284,7 @@ impl<'f> Body<'f> {
             Builtin::Groups(axis) => ("num_workgroups", "groups", Some(axis)),
             Builtin::Subgroup => ("subgroup_id", "subgroup", None),
             Builtin::SubgroupLane => ("subgroup_invocation_id", "subgroup_lane", None),
+            Builtin::Subgroups => ("num_subgroups", "subgroup_count", None),
             Builtin::SubgroupSize => ("subgroup_size", "subgroup_width", None),
         };
         let (name, _) = self.inputs.entry(source).or_insert_with(|| {

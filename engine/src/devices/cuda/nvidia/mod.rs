@@ -1,5 +1,6 @@
-//! NVIDIA's driver, through `cudarc`'s bindings.
+//! NVIDIA's driver.
 
+mod api;
 mod stream;
 
 use super::TARGET;
@@ -7,19 +8,16 @@ use super::driver::{Driver, Result, Stream};
 use super::error::CudaError;
 use crate::devices::DeviceInfo;
 use crate::devices::registry::name_of;
-use cudarc::driver::sys::{self, CUdevice_attribute::*, CUresult};
-use squall_compiler::back::ptx;
+use api::{Handle, Status};
+use squall_compiler::back::ptx::Architecture;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::Arc;
 
-/// The first with `cuGraphInstantiateWithFlags`. The bindings panic on a function that the driver lacks.
-const OLDEST_DRIVER: i32 = 11_040;
-
 /// A hold on a GPU's primary context, which Squall shares with any other user of CUDA in the process.
 struct Context {
-    device: sys::CUdevice,
-    handle: sys::CUcontext,
+    device: i32,
+    handle: Handle,
 }
 
 // SAFETY: The driver's contexts may be used from any thread, and from several at once.
@@ -27,36 +25,50 @@ unsafe impl Send for Context {}
 // SAFETY: As above.
 unsafe impl Sync for Context {}
 
+/// Gives the thread back the context that it had, which may be another library's, when it is dropped.
+#[must_use]
+struct Entered;
+
 impl Context {
-    fn enter(&self) -> Result<()> {
+    fn enter(&self) -> Result<Entered> {
         // SAFETY: The context is held for as long as `self` lives.
-        check("to select the GPU", unsafe { sys::cuCtxSetCurrent(self.handle) })
+        check("to select the GPU", unsafe { api::cuCtxPushCurrent_v2(self.handle) }).map(|()| Entered)
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        // SAFETY: This undoes the push that made `self`, and writes one handle.
+        unsafe { api::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: This gives up the one hold that `open` took, and every stream keeps `self` alive.
-        unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.device) };
+        unsafe { api::cuDevicePrimaryCtxRelease_v2(self.device) };
     }
 }
 
-pub struct Nvidia(Arc<Context>);
+pub struct Nvidia {
+    context: Arc<Context>,
+    architecture: Architecture,
+}
 
 impl Driver for Nvidia {
     fn stream(&self) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(stream::NvidiaStream::new(self.0.clone())?))
+        Ok(Box::new(stream::NvidiaStream::new(self.context.clone())?))
     }
 
     fn allocate(&self, bytes: u64) -> Result<u64> {
         let mut address = 0;
         let mut free = 0;
         let mut total = 0;
-        self.0.enter()?;
+        let _entered = self.context.enter()?;
         // SAFETY: The first call writes one address, and the second two sizes.
         unsafe {
-            match check("to allocate", sys::cuMemAlloc_v2(&mut address, bytes as usize)) {
-                Err(CudaError::NoMemory(_)) => sys::cuMemGetInfo_v2(&mut free, &mut total),
+            match check("to allocate", api::cuMemAlloc_v2(&mut address, bytes as usize)) {
+                Err(CudaError::NoMemory(_)) => api::cuMemGetInfo_v2(&mut free, &mut total),
                 result => return result.map(|()| address),
             };
         }
@@ -65,7 +77,11 @@ impl Driver for Nvidia {
 
     fn free(&self, address: u64) {
         // SAFETY: The driver refuses an address that is not a live allocation. A failure has freed it with the context.
-        self.0.enter().map(|()| unsafe { sys::cuMemFree_v2(address) }).ok();
+        self.context.enter().map(|_entered| unsafe { api::cuMemFree_v2(address) }).ok();
+    }
+
+    fn architecture(&self) -> Architecture {
+        self.architecture
     }
 
     fn is_checked(&self) -> bool {
@@ -73,21 +89,21 @@ impl Driver for Nvidia {
     }
 }
 
-fn describe(result: CUresult) -> String {
+fn describe(result: Status) -> String {
     let mut text = ptr::null();
     // SAFETY: The driver gives a static C string, or leaves the pointer null.
     let known = unsafe {
-        sys::cuGetErrorString(result, &mut text);
+        api::cuGetErrorString(result, &mut text);
         (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
     };
-    format!("{}, error {}", known.unwrap_or("unknown".into()), result as u32)
+    format!("{}, error {result}", known.unwrap_or("unknown".into()))
 }
 
-fn check(doing: &'static str, result: CUresult) -> Result<()> {
+fn check(doing: &'static str, result: Status) -> Result<()> {
     match result {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(CudaError::NoMemory(doing.into())),
-        CUresult::CUDA_ERROR_LAUNCH_TIMEOUT => Err(CudaError::Timeout),
+        api::SUCCESS => Ok(()),
+        api::OUT_OF_MEMORY => Err(CudaError::NoMemory(doing.into())),
+        api::LAUNCH_TIMEOUT => Err(CudaError::Timeout),
         _ => Err(CudaError::Failed { doing, cause: describe(result) }),
     }
 }
@@ -96,18 +112,16 @@ fn check(doing: &'static str, result: CUresult) -> Result<()> {
 fn start() -> Result<(i32, usize)> {
     let mut version = 0;
     let mut count = 0;
-    // SAFETY: Loading the driver runs only its own start-up code, and each call writes to a local of the right type.
+    api::load()?;
+    // SAFETY: Each call writes to a local of the right type.
     unsafe {
-        if !sys::is_culib_present() {
-            return Err(CudaError::NoDriver);
+        match api::cuInit(0) {
+            api::SUCCESS => check("to count the GPUs", api::cuDeviceGetCount(&mut count))?,
+            api::STUB_LIBRARY => return Err(CudaError::NoDriver),
+            api::NO_DEVICE => return Err(CudaError::NoGpu),
+            failure => return Err(CudaError::BrokenDriver(describe(failure))),
         }
-        match (sys::cuDriverGetVersion(&mut version), sys::cuInit(0)) {
-            (_, CUresult::CUDA_ERROR_STUB_LIBRARY) => return Err(CudaError::NoDriver),
-            (CUresult::CUDA_SUCCESS, _) if version < OLDEST_DRIVER => return Err(CudaError::OldDriver(version)),
-            (_, CUresult::CUDA_ERROR_NO_DEVICE) => return Err(CudaError::NoGpu),
-            (_, CUresult::CUDA_SUCCESS) => check("to count the GPUs", sys::cuDeviceGetCount(&mut count))?,
-            (_, failure) => return Err(CudaError::BrokenDriver(describe(failure))),
-        }
+        check("to give its version", api::cuDriverGetVersion(&mut version))?;
     }
     Ok((version, count as usize))
 }
@@ -121,29 +135,25 @@ pub fn open(number: usize) -> Result<(Nvidia, DeviceInfo)> {
     let mut name = [0_u8; 256];
     let mut memory = 0;
     let mut attributes = [0; 3];
-    let asked = [
-        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-    ];
+    let asked = [api::COMPUTE_CAPABILITY_MAJOR, api::COMPUTE_CAPABILITY_MINOR, api::MULTIPROCESSOR_COUNT];
     let answered = |result| check("to describe the GPU", result);
     // SAFETY: Each call writes to a local of the right type, and the name's last byte stays zero.
     unsafe {
-        answered(sys::cuDeviceGet(&mut device, number as i32))?;
-        answered(sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
-        answered(sys::cuDeviceTotalMem_v2(&mut memory, device))?;
+        answered(api::cuDeviceGet(&mut device, number as i32))?;
+        answered(api::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+        answered(api::cuDeviceTotalMem_v2(&mut memory, device))?;
         for (value, attribute) in attributes.iter_mut().zip(asked) {
-            answered(sys::cuDeviceGetAttribute(value, attribute, device))?;
+            answered(api::cuDeviceGetAttribute(value, attribute, device))?;
         }
     }
     let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
     let [major, minor, processors] = attributes;
-    if (major, minor) < ptx::OLDEST_COMPUTE_CAPABILITY {
+    let Some(architecture) = Architecture::of_gpu(major, minor) else {
         return Err(CudaError::OldGpu { name, major, minor });
-    }
+    };
     let mut handle = ptr::null_mut();
     // SAFETY: The device is one that the driver gave, and `Context` releases the hold.
-    check("to open the GPU", unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) })?;
+    check("to open the GPU", unsafe { api::cuDevicePrimaryCtxRetain(&mut handle, device) })?;
 
     let description = format!(
         "{name}, sm_{major}{minor}, {processors} multiprocessors, driver for CUDA {}.{}",
@@ -161,5 +171,5 @@ pub fn open(number: usize) -> Result<(Nvidia, DeviceInfo)> {
             ("bytes of local arrays".into(), TARGET.local_bytes.into()),
         ],
     };
-    Ok((Nvidia(Arc::new(Context { device, handle })), info))
+    Ok((Nvidia { context: Arc::new(Context { device, handle }), architecture }, info))
 }

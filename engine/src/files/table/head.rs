@@ -1,0 +1,104 @@
+//! Where a table's numbers start, and which of its columns are read.
+
+use super::rows::{Layout, Row, SPACES};
+use crate::files::Outcome;
+use crate::files::numbers::is_data;
+
+pub struct Head {
+    pub first_row: Row,
+    pub columns: Vec<usize>,
+    /// The cells of a whole row, and the line that has so many.
+    pub width: usize,
+    pub width_line: usize,
+    /// The line of headings that are one fewer than the columns, where nothing shows what the first column is.
+    pub short_headings: Option<usize>,
+}
+
+/// As pandas heads an array: nothing over the labels, and then 0, 1, 2 and so on.
+fn numbers_columns(row: &Row) -> bool {
+    row.cells[0].is_empty() && (0..).zip(row.cells.iter().skip(1)).all(|(number, cell)| cell.parse() == Ok(number))
+}
+
+impl Head {
+    /// For all the columns. Data starts at the first row that begins with a number, or is of full width and has one.
+    pub fn find(rows: &mut impl Iterator<Item = Outcome<Row>>, layout: &Layout) -> Outcome<Self> {
+        let mut above: Vec<Row> = Vec::new();
+        for row in rows {
+            let row = row?;
+            if row.is_comment() && row.may_start_with_error(layout) && (layout.width > 1 || !above.is_empty()) {
+                return Self::below(&above, row, layout);
+            }
+            if row.is_comment() || row.is_lone_gap() && layout.width > 1 {
+                continue;
+            }
+            let telling_cells = if row.cells.len() == layout.width { layout.width } else { 1 };
+            let has_data = row.cells.iter().filter(|cell| !cell.is_empty()).take(telling_cells).any(is_data);
+            if row.is_lone_gap() || has_data && !(above.is_empty() && numbers_columns(&row)) {
+                return Self::below(&above, row, layout);
+            }
+            above.push(row);
+        }
+        Err("it holds no numbers".into())
+    }
+
+    fn below(above: &[Row], mut first_row: Row, layout: &Layout) -> Outcome<Self> {
+        // An empty cell under a heading is a missing value, even at a row's end.
+        let headed = above.last().filter(|_| layout.delimiter != SPACES).map_or(0, |row| row.cells.len());
+        (first_row.cells.len()..headed.min(first_row.written_cells)).for_each(|_| first_row.cells.push_field(""));
+        let width = first_row.cells.len();
+        // A title is told from headings by its width, or by a blank line after it.
+        let is_headings_over_words =
+            |[upper, lower]: &&[Row; 2]| upper.cells.len() == width && lower.line == upper.line + 1;
+        if let Some([upper, lower]) = above.array_windows().find(is_headings_over_words) {
+            let (upper, lower) = (upper.line, lower.line);
+            return Err(format!(
+                "line {lower} has no number, and may be headings or a row under those of line {upper}; write `NaN` for \
+                 a missing value, or start a line that is no data with `#`"
+            )
+            .into());
+        }
+        let headings = above.last();
+        // A spreadsheet writes the blank line under a title as a row of empty cells.
+        first_row.empty_row_above.take_if(|_| headings.is_none_or(|row| row.cells.len() < width));
+        let has_empty_corner = headings.is_some_and(|row| row.cells.len() == width && row.cells[0].is_empty());
+        let short_headings = headings.filter(|row| row.cells.len() + 1 == width);
+        let is_labelled = has_empty_corner || short_headings.is_some() && first_row.starts_with_label;
+        let short_headings =
+            short_headings.map(|row| row.line).filter(|line| !is_labelled && line + 1 == first_row.line);
+        let columns = (usize::from(is_labelled)..width).collect();
+        Ok(Self { columns, width, width_line: first_row.line, short_headings, first_row })
+    }
+
+    /// For the columns with these headings. Every row under those is data.
+    pub fn named(rows: &mut impl Iterator<Item = Outcome<Row>>, layout: &Layout, names: &[&str]) -> Outcome<Self> {
+        while let Some(row) = rows.next().transpose()? {
+            let mut headings: Vec<_> = row.cells.iter().collect();
+            if row.is_comment() {
+                // As NumPy writes headings.
+                headings[0] = headings[0][1..].trim();
+                headings.retain(|heading| !heading.is_empty() || layout.delimiter != SPACES);
+            }
+            if !names.iter().all(|name| headings.contains(name)) {
+                continue;
+            }
+            let is_data = |row: &Outcome<Row>| !row.as_ref().is_ok_and(|row| is_remark(row, headings.len()));
+            let Some(first_row) = rows.find(is_data).transpose()? else { break };
+            if first_row.starts_with_label && first_row.cells.len() == headings.len() + 1 {
+                headings.insert(0, "");
+            }
+            let position = |name: &&str| match headings.iter().filter(|heading| *heading == name).count() {
+                1 => Ok(headings.iter().position(|heading| heading == name).unwrap_or_default()),
+                count => Err(format!("line {} has the heading `{name}` {count} times; rename the others", row.line)),
+            };
+            let columns = names.iter().map(position).collect::<Result<_, _>>()?;
+            return Ok(Self { first_row, columns, width: headings.len(), width_line: row.line, short_headings: None });
+        }
+        Err(format!("no row of headings has `{}`, with numbers below", names.join("` and `")).into())
+    }
+}
+
+/// A comment, unless it may be a row whose first cell is a name such as `#12`.
+pub fn is_remark(row: &Row, width: usize) -> bool {
+    let is_name = |cell: &str| cell[1..].starts_with(|letter: char| !letter.is_whitespace());
+    row.is_comment() && !(width > 1 && row.cells.len() == width && is_name(&row.cells[0]))
+}
