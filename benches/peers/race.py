@@ -79,7 +79,7 @@ class Bench:
     def ispc(self) -> Iterator[ctypes.CDLL]:
         """One library for each width that may be the fastest here."""
         has_avx512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
-        for target in ["avx2-i32x8", "avx2-i32x16", *["avx512skx-x16"] * has_avx512]:
+        for target in ["avx2-i32x8", "avx2-i32x16", *["avx512skx-i32x16"] * has_avx512]:
             compiled, library = self.folder / f"{target}.o", self.folder / f"{target}.so"
             subprocess.run(
                 [
