@@ -57,6 +57,7 @@ fn a_column_is_the_one_under_its_heading_or_is_refused() {
         ("Time (s)  x  y\n0.1  10  20\n", "line 2 has 3 cells, and line 1 has 4; put quotes"),
         ("x,note\n1,ok\n2,\"5 inch\n3,ok\n4,ok\n", "line 3 has a quote"),
         ("x,note\r\n1,ok\r\n\r\n2,\"5 inch\r\n3,\"6 inch\r\n4,ok\r\n", "line 4 has a quote"),
+        ("X,y\n1,2\n", "line 1 has `X`, and capitals count"),
         ("x,y,x\n1,2,3\n", "the heading `x` 2 times"),
         ("id,x\n#1,10\n2,11\n", "line 2 may be a row or a comment"),
     ] {

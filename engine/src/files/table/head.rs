@@ -71,6 +71,7 @@ impl Head {
 
     /// For the columns with these headings. Every row under those is data.
     pub fn named(rows: &mut impl Iterator<Item = Outcome<Row>>, layout: &Layout, names: &[&str]) -> Outcome<Self> {
+        let mut hint = None;
         while let Some(row) = rows.next().transpose()? {
             let mut headings: Vec<_> = row.cells.iter().collect();
             if row.is_comment() {
@@ -78,7 +79,10 @@ impl Head {
                 headings[0] = headings[0][1..].trim();
                 headings.retain(|heading| !heading.is_empty() || layout.delimiter != SPACES);
             }
-            if !names.iter().all(|name| headings.contains(name)) {
+            if let Some(missing) = names.iter().find(|name| !headings.contains(name)) {
+                // `t` and `T` are often two quantities, so one never stands in for the other.
+                let alike = headings.iter().find(|heading| heading.eq_ignore_ascii_case(missing));
+                hint = hint.or(alike.map(|heading| format!("; line {} has `{heading}`, and capitals count", row.line)));
                 continue;
             }
             let is_data = |row: &Outcome<Row>| !row.as_ref().is_ok_and(|row| is_remark(row, headings.len()));
@@ -93,7 +97,8 @@ impl Head {
             let columns = names.iter().map(position).collect::<Result<_, _>>()?;
             return Ok(Self { first_row, columns, width: headings.len(), width_line: row.line, short_headings: None });
         }
-        Err(format!("no row of headings has `{}`, with numbers below", names.join("` and `")).into())
+        let hint = hint.unwrap_or_default();
+        Err(format!("no row of headings has `{}`, with numbers below{hint}", names.join("` and `")).into())
     }
 }
 
