@@ -67,6 +67,7 @@ pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
         }
         let slots = call.outputs.iter().map(|(_, slot)| *slot).collect::<Vec<_>>();
         let mut expected = None;
+        let mut expected_exactly = None;
         for device in &devices {
             benchmark.options = cache::options(&job, &graph, device)?;
             let describe =
@@ -79,8 +80,11 @@ pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
             let found = differences(&call, tolerance, expected, &results);
             // One rounding can change a count, or grow past any tolerance. A tolerance that is given has the last word.
             let is_rounding = !found.is_empty() && tolerance.relative.or(tolerance.absolute).is_none() && {
-                let [first, own] = [&devices[0], device].map(|device| exact_results(&job, &graph, &call, device));
-                differences(&call, tolerance, &first?, &own?).is_empty()
+                let expected = match &mut expected_exactly {
+                    Some(known) => known,
+                    none => none.insert(exact_results(&job, &graph, &call, &devices[0])?),
+                };
+                differences(&call, tolerance, expected, &exact_results(&job, &graph, &call, device)?).is_empty()
             };
             rows.push(Row { size, differences: found, is_rounding, times });
         }

@@ -18,7 +18,7 @@ const COLOURS: [[ColorType; 4]; 2] = [
 pub fn read(contents: &[u8], part: Option<&str>) -> Outcome<Tensor> {
     let reader = ImageReader::new(Cursor::new(contents)).with_guessed_format()?;
     // The decoder would fill in what a JPEG lacks.
-    if reader.format() == Some(ImageFormat::Jpeg) && jpeg_end(contents).is_none() {
+    if reader.format() == Some(ImageFormat::Jpeg) && !has_jpeg_end(contents) {
         return Err("it is cut short".into());
     }
     let mut decoder = reader.into_decoder()?;
@@ -50,19 +50,20 @@ pub fn read(contents: &[u8], part: Option<&str>) -> Outcome<Tensor> {
     Ok(Tensor::from_bytes(dtype, &shape[..if shape[2] == 1 { 2 } else { 3 }], image.as_bytes())?)
 }
 
-/// Where the picture ends. A thumbnail inside a segment has an end of its own, and a phone may append a film.
-fn jpeg_end(contents: &[u8]) -> Option<usize> {
+/// A thumbnail inside a segment has an end of its own, and a phone may append a film, so the segments are walked.
+fn has_jpeg_end(contents: &[u8]) -> bool {
     let mut position = 0;
-    loop {
-        position += contents.get(position..)?.iter().position(|byte| *byte == 0xff)? + 1;
+    while let Some(skipped) = contents.iter().skip(position).position(|byte| *byte == 0xff) {
+        position += skipped + 1;
         match contents[position..] {
-            [0xd9, ..] => return Some(position),
+            [0xd9, ..] => return true,
             // These have no segment: an escaped byte, a restart, the start, and padding.
             [0x00 | 0x01 | 0xd0..=0xd8 | 0xff, ..] => {}
             [_, high, low, ..] => position += 1 + usize::from(u16::from_be_bytes([high, low])),
-            _ => return None,
+            _ => break,
         }
     }
+    false
 }
 
 /// With the weights of BT.601 in 16 bits, as Pillow has them. The `image` crate's are those of BT.709.
@@ -82,17 +83,18 @@ fn pixels(tensor: &Tensor) -> Outcome<Tensor> {
     let scaled = |factor: f64| {
         Tensor::from_vec(tensor.values().map(|value| (factor * value).round() as u8).collect(), tensor.shape())
     };
+    match tensor.dtype() {
+        DType::U8 | DType::U16 => return Ok(tensor.clone()),
+        DType::Bool => return Ok(scaled(255.0)?),
+        _ => {}
+    }
     let greatest = tensor.values().filter(|value| value.is_finite()).fold(0.0, f64::max);
-    let is_whole = tensor.values().all(|value| value.fract() == 0.0 && value >= 0.0);
-    Ok(match tensor.dtype() {
-        DType::U16 => tensor.clone(),
-        DType::Bool => scaled(255.0)?,
-        dtype if is_whole || !dtype.is_float() => {
-            tensor.convert(if greatest > 255.0 { DType::U16 } else { DType::U8 })?
-        }
+    let is_whole = !tensor.dtype().is_float() || tensor.values().all(|value| value.fract() == 0.0 && value >= 0.0);
+    Ok(match greatest {
+        _ if is_whole => tensor.convert(if greatest > 255.0 { DType::U16 } else { DType::U8 })?,
         // No image that was read has such fractions, and on that scale they would all be black.
-        _ if greatest < 2.0 => scaled(255.0)?,
-        _ if greatest < 512.0 => scaled(1.0)?,
+        ..2.0 => scaled(255.0)?,
+        ..512.0 => scaled(1.0)?,
         _ => return Err(format!("white is 255, and it has {greatest}; scale it, or round it for 16 bits").into()),
     })
 }

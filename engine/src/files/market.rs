@@ -15,6 +15,13 @@ struct Matrix {
     is_of_integers: bool,
 }
 
+/// What stands across the diagonal from an entry, in a file that holds only one triangle.
+#[derive(Clone, Copy, PartialEq)]
+enum Mirror {
+    Same,
+    Negated,
+}
+
 struct Entry {
     row: usize,
     column: usize,
@@ -52,13 +59,15 @@ fn parse(text: &str) -> Outcome<Matrix> {
     };
     let mirror = match (field, symmetry) {
         ("real" | "double" | "integer" | "unsigned-integer" | "pattern", "general") => None,
-        ("real" | "double" | "integer" | "unsigned-integer" | "pattern", "symmetric" | "hermitian") => Some(1.0),
-        ("real" | "double" | "integer", "skew-symmetric") => Some(-1.0),
+        ("real" | "double" | "integer" | "unsigned-integer" | "pattern", "symmetric" | "hermitian") => {
+            Some(Mirror::Same)
+        }
+        ("real" | "double" | "integer", "skew-symmetric") => Some(Mirror::Negated),
         _ => return Err(format!("line 1: a {field} {symmetry} matrix cannot be read; save real numbers").into()),
     };
     let mut lines = lines.filter(|(_, line)| !line.starts_with('%'));
     let (number, sizes) = lines.next().ok_or("it ends before the matrix's size")?;
-    let first_row = |column: usize| mirror.map_or(0, |sign| column + usize::from(sign < 0.0));
+    let first_row = |column: usize| mirror.map_or(0, |mirror| column + usize::from(mirror == Mirror::Negated));
     let (shape, promised) =
         match (layout, sizes.split_whitespace().map(str::parse::<u32>).collect::<Result<Vec<_>, _>>().as_deref()) {
             ("coordinate", Ok(&[rows, columns, count])) => ([rows, columns], u64::from(count)),
@@ -66,8 +75,12 @@ fn parse(text: &str) -> Outcome<Matrix> {
                 let all = u64::from(rows) * u64::from(columns);
                 (
                     [rows, columns],
-                    mirror.map_or(all, |sign| {
-                        if sign < 0.0 { all.saturating_sub(rows.into()) / 2 } else { all.midpoint(rows.into()) }
+                    mirror.map_or(all, |mirror| {
+                        if mirror == Mirror::Negated {
+                            all.saturating_sub(rows.into()) / 2
+                        } else {
+                            all.midpoint(rows.into())
+                        }
                     }),
                 )
             }
@@ -101,10 +114,10 @@ fn parse(text: &str) -> Outcome<Matrix> {
             .into());
         };
         entries.push(Entry { row, column, value });
-        entries.extend(mirror.filter(|_| row != column).map(|sign| Entry {
+        entries.extend(mirror.filter(|_| row != column).map(|mirror| Entry {
             row: column,
             column: row,
-            value: if sign < 0.0 { negated(value) } else { value },
+            value: if mirror == Mirror::Negated { negated(value) } else { value },
         }));
     }
     entries.sort_by_key(Entry::place);

@@ -135,7 +135,7 @@ impl ExecutionPlan {
         self.changed_loans.clear();
         for (index, loan) in loans.iter().enumerate() {
             let held = &self.data[self.input_position(loan.slot)?];
-            if loans[..index].iter().any(|earlier| earlier.slot.source == loan.slot.source) {
+            if loans[..index].iter().any(|earlier| earlier.slot == loan.slot) {
                 return Err(held.refuse("is lent twice"));
             }
             if held.is_array() {

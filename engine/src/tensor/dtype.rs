@@ -107,7 +107,7 @@ impl DType {
         let ty = self.held_as();
         let bits = match (self, number) {
             (DType::F16, _) => rounded_to_half(number.to_f64()).to_bits().into(),
-            (DType::F64, _) => number.to_f64().to_bits(),
+            (DType::F64, _) => return Some(number.to_f64().to_bits()),
             (DType::F32, Number::Float(_, single)) => single.to_bits().into(),
             (DType::F32, Number::Integer(value)) => (value as f32).to_bits().into(),
             (_, Number::Integer(value)) => return ty.holds(value).then(|| ty.wrap(value)),

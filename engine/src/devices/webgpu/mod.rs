@@ -1,8 +1,11 @@
 //! The `webgpu` devices, through wgpu: natively on Vulkan, Metal or DX12, and in a browser on its own WebGPU.
 
 mod completion;
+mod mishaps;
 mod pipeline;
 mod session;
+
+pub use mishaps::Mishaps;
 
 use super::backend::{Backend, Failure, Session};
 use super::registry::name_of;
@@ -28,31 +31,6 @@ struct Gpu {
     trouble: Arc<Mutex<Option<Trouble>>>,
     pass_counting: wgpu::ComputePipeline,
     drops_next_submission: Arc<AtomicBool>,
-}
-
-/// Does to a device what an operating system may, for the tests.
-pub struct Mishaps(Gpu);
-
-impl Mishaps {
-    /// For the first adapter.
-    pub async fn open() -> Result<Self, Error> {
-        open_gpu(0, false).await.map(Self)
-    }
-
-    /// The device that they befall.
-    pub fn device(&self) -> Device {
-        Device::from_backend(self.0.clone())
-    }
-
-    /// The next command buffer does not run, and is reported as done.
-    pub fn drop_next_submission(&self) {
-        self.0.drops_next_submission.store(true, Ordering::Relaxed);
-    }
-
-    /// As a reset of the GPU does.
-    pub fn lose_device(&self) {
-        self.0.device.destroy();
-    }
 }
 
 #[derive(Clone)]

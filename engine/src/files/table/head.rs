@@ -25,7 +25,7 @@ impl Head {
         let mut above: Vec<Row> = Vec::new();
         for row in rows {
             let row = row?;
-            if row.is_comment() && row.may_start_with_error(layout) && (layout.width > 1 || !above.is_empty()) {
+            if row.may_start_with_error(layout) && (layout.width > 1 || !above.is_empty()) {
                 return Self::below(&above, row, layout);
             }
             if row.is_comment() || row.is_lone_gap() && layout.width > 1 {

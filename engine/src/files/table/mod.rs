@@ -33,7 +33,7 @@ pub fn read(text: &str, part: Option<&str>) -> Outcome<Tensor> {
                 format!("line {line} has only empty cells; delete it, or write `NaN` for a missing value").into()
             );
         }
-        if row.is_comment() && (row.may_start_with_error(&layout) || !columns.contains(&0) && !is_remark(&row, width)) {
+        if row.may_start_with_error(&layout) || row.is_comment() && !columns.contains(&0) && !is_remark(&row, width) {
             return Err(format!("line {line} may be a row or a comment; start a comment with `# `").into());
         }
         if row.is_comment() || width > 1 && row.is_lone_gap() {

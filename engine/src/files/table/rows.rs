@@ -26,8 +26,11 @@ impl Row {
         self.cells[0].starts_with('#') && !numbers::is_missing(&self.cells[0])
     }
 
-    /// Whether a comment may as well be a row that starts with a spreadsheet's error, such as `#NV` or `#SPILL!`.
+    /// Whether it is a comment that may as well start with a spreadsheet's error, such as `#NV` or `#SPILL!`.
     pub fn may_start_with_error(&self, layout: &Layout) -> bool {
+        if !self.is_comment() {
+            return false;
+        }
         let code = &self.cells[0][1..];
         let is_code = !code.is_empty() && !code.contains(char::is_lowercase) && numbers::parse(code).is_none();
         let is_row = match self.cells.len() {
@@ -128,7 +131,7 @@ impl Layout {
                 let found = row
                     .cells
                     .iter()
-                    .filter(|cell| numbers::is_spaced(cell) && delimiter == b'\t' || numbers::parse(cell).is_some())
+                    .filter(|cell| numbers::parse(cell).is_some() || delimiter == b'\t' && numbers::is_spaced(cell))
                     .count();
                 let others = row.cells.iter().filter(|cell| !cell.is_empty()).count() - found;
                 (found > 0).then_some((others, Self { delimiter, width: row.cells.len() }))
