@@ -1,7 +1,10 @@
 //! `squall-bindgen FOLDER MODULE...` does what `wasm-bindgen --target web` does. That command also holds a server and a
 //! client for its tests, and takes three times as long to build.
 
+mod order;
+
 use anyhow::{Context, Result};
+use std::path::Path;
 use wasm_bindgen_cli_support::Bindgen;
 
 fn main() -> Result<()> {
@@ -9,8 +12,10 @@ fn main() -> Result<()> {
     let folder = args.next().context("usage: squall-bindgen FOLDER MODULE...")?;
     for module in args {
         let mut bindgen = Bindgen::new();
-        bindgen.input_path(module).web(true)?.omit_default_module_path(false).remove_name_section(true);
+        bindgen.input_path(module).web(true)?.omit_default_module_path(false);
         bindgen.generate(&folder)?;
+        let generated = Path::new(&folder).join(format!("{}_bg.wasm", bindgen.stem()?));
+        std::fs::write(&generated, order::by_name(&std::fs::read(&generated)?)?)?;
     }
     Ok(())
 }
