@@ -15,14 +15,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numba_everyday
 import numba_twins
 import numpy as np
 import onnxruntime
 from matplotlib import figure, rcParams
-from works import PARTS, ROOT, Array, Work, product, some, works
+from works import PARTS, ROOT, Array, Work, everyday, product, some, works
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = 3
+WITHOUT_LLVM = {"SQUALL_LLVM": "off"}
 Timer = Callable[[], float]
 """Gives milliseconds."""
 
@@ -32,6 +34,7 @@ class Row:
     name: str
     ours: Timer
     peers: list[tuple[str, Timer]]
+    without_llvm: Timer
 
 
 def least(call: Callable[[], object]) -> float:
@@ -71,10 +74,12 @@ class Bench:
         )
         return np.asarray(np.load(self.folder / "out.npy"))
 
-    def time(self, job: list[str], phase: str = "kernel_ms") -> float:
-        return float(
-            json.loads(subprocess.check_output([self.squall, "bench", *job, "--json"]))["results"][0][phase]["min"]
-        )
+    def time(self, job: list[str], phase: str, settings: dict[str, str]) -> float:
+        report = subprocess.check_output([self.squall, "bench", *job, "--json"], env=os.environ | settings)
+        return float(json.loads(report)["results"][0][phase]["min"])
+
+    def row(self, name: str, job: list[str], peers: list[tuple[str, Timer]], phase: str = "kernel_ms") -> Row:
+        return Row(name, partial(self.time, job, phase, {}), peers, partial(self.time, job, phase, WITHOUT_LLVM))
 
     def ispc(self) -> Iterator[ctypes.CDLL]:
         """One library for each width that may be the fastest here."""
@@ -105,13 +110,14 @@ class Bench:
             library.spread(getattr(library, work.name), ctypes.c_long(work.size), work.size, PARTS, pointers)
 
         job, name, peers = (
-            self.job(work.file, work.arrays, work.scalars),
+            self.job(work.file, work.arrays, work.scalars, *work.flags),
             list(work.arrays)[-1],
             list[tuple[str, Timer]](),
         )
         twins: list[tuple[str, Callable[..., None]]] = [("ISPC", partial(from_ispc, library)) for library in libraries]
         expected = self.result(job, name)
-        twins.append(("Numba", partial(getattr(numba_twins, work.name), work.size)))
+        in_numba = vars(numba_twins) | vars(numba_everyday)
+        twins.append(("Numba", partial(in_numba[work.name], work.size)))
         for peer, twin in twins:
             arrays = [array.copy() for array in work.arrays.values()]
             twin(*arrays)
@@ -121,32 +127,25 @@ class Bench:
                 expected,
             )
             peers.append((peer, partial(least, partial(twin, *arrays))))
-        return Row(work.name, partial(self.time, job), peers)
+        return self.row(work.name, job, peers)
 
     def product(self, entry: str, dtype: str) -> Row:
         arrays = product(1024, dtype)
         job = self.job(ROOT / "benches/kernels/products.rs", arrays, {"n": 1024}, f"--entry={entry}")
         require_same("NumPy", arrays["a"] @ arrays["b"], self.result(job, "c"))
-        return Row(
-            f"ops::matmul, {entry}",
-            partial(self.time, job),
-            [("BLAS", partial(least, partial(np.matmul, *arrays.values())))],
-        )
+        return self.row(entry, job, [("BLAS", partial(least, partial(np.matmul, *arrays.values())))])
 
     def network(self, model: Path) -> Row:
         given, session = {"input": some(1, 3, 224, 224)}, onnxruntime.InferenceSession(model)
         job = self.job(model, given, {})
         require_same("ONNX Runtime", session.run(None, given)[0], self.result(job, "logits"))
-        return Row(
-            model.stem,
-            partial(self.time, job, "total_ms"),
-            [("ONNX Runtime", partial(least, lambda: session.run(None, given)))],
-        )
+        peer = partial(least, lambda: session.run(None, given))
+        return self.row(model.stem, job, [("ONNX Runtime", peer)], "total_ms")
 
     def first_result(self) -> Row:
         """Squall's whole process with no cache, beside Numba's first call alone."""
 
-        def ours() -> float:
+        def ours(settings: dict[str, str]) -> float:
             command = [
                 self.squall,
                 "run",
@@ -156,25 +155,33 @@ class Bench:
             ]
             return least(
                 partial(
-                    subprocess.run, command, env={**os.environ, "SQUALL_CACHE": "off"}, check=True, capture_output=True
+                    subprocess.run,
+                    command,
+                    env=os.environ | settings | {"SQUALL_CACHE": "off"},
+                    check=True,
+                    capture_output=True,
                 )
             )
 
         script = "import time, numba_twins as n, works as w; t = time.time(); n.nbody(64, w.some(64, 4), w.none(64, 3)); print(time.time() - t)"
         return Row(
             "first result",
-            ours,
+            partial(ours, {}),
             [("Numba", lambda: 1e3 * float(subprocess.check_output([sys.executable, "-B", "-c", script], cwd=HERE)))],
+            partial(ours, WITHOUT_LLVM),
         )
 
 
 def measure(row: Row) -> Array:
-    """Prints a line of the table, and gives each round's ratio."""
-    rounds = np.array([[row.ours(), *(timer() for _, timer in row.peers)] for _ in range(ROUNDS)])
-    best = 1 + int(rounds[:, 1:].min(0).argmin())
-    ratios = rounds[:, best] / rounds[:, 0]
-    times = f"{row.peers[best - 1][0]} | {np.median(rounds[:, best]):.2f} | {np.median(rounds[:, 0]):.2f}"
-    print(f"| {row.name} | {times} | {np.median(ratios):.2f} | {ratios.min():.2f} to {ratios.max():.2f} |", flush=True)
+    """Prints a line of the table. Gives each round's ratios, with LLVM and without."""
+    timers = [row.ours, row.without_llvm, *(timer for _, timer in row.peers)]
+    rounds = np.array([[timer() for timer in timers] for _ in range(ROUNDS)])
+    ours, theirs = rounds[:, :2].T, rounds[:, 2:].T
+    best = int(theirs.min(1).argmin())
+    ratios = theirs[best] / ours
+    times = f"{row.peers[best][0]} | {np.median(theirs[best]):.2f} | {np.median(ours[0]):.2f}"
+    spread = f"{ratios[0].min():.2f} to {ratios[0].max():.2f}"
+    print(f"| {row.name} | {times} | {np.median(ratios[0]):.2f} | {spread} | {np.median(ratios[1]):.2f} |", flush=True)
     return np.asarray(ratios)
 
 
@@ -190,7 +197,7 @@ def chart(ratios: dict[str, Array], path: str) -> None:
     )
     axes.barh(list(ratios), middles - 1, left=1, xerr=spread, color=np.where(middles < 1, "#e0791a", "#2f7fd8"))
     axes.set(xscale="log", xlabel="The fastest peer's time ÷ Squall's")
-    axes.set_xticks([0.5, 1, 2, 4, 8, 16], ["0.5", "1", "2", "4", "8", "16"])
+    axes.set_xticks([0.25, 0.5, 1, 2, 4, 8, 16], ["0.25", "0.5", "1", "2", "4", "8", "16"])
     axes.minorticks_off()
     axes.invert_yaxis()
     drawing.savefig(path, metadata={"Date": None, "Creator": None})
@@ -198,22 +205,28 @@ def chart(ratios: dict[str, Array], path: str) -> None:
 
 def main(squall: str, models: str, chart_path: str, *names: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        bench, ratios = Bench(squall, Path(folder)), {}
+        bench, ratios = Bench(squall, Path(folder)), dict[str, Array]()
         libraries = list(bench.ispc())
-        print("| Work | Fastest peer | Its ms | Squall's ms | Ratio | Spread |\n|---|---|--:|--:|--:|--:|")
-        for work in filter(lambda own: own.name in names or not names, works()):
-            ratios[work.name] = measure(bench.kernel(work, libraries))
-        if ratios:
-            print(f"| Geometric mean | | | | {np.exp(np.log(np.median(list(ratios.values()), 1)).mean()):.2f} | |")
+        print("| Work | Fastest peer | Its ms | Squall's ms | Ratio | Spread | Without LLVM |")
+        print("|---|---|--:|--:|--:|--:|--:|")
+        for group in (works, everyday):
+            wanted = (work for work in group() if not names or {work.name, group.__name__} & set(names))
+            found = {work.name: measure(bench.kernel(work, libraries)) for work in wanted}
+            if found:
+                means = np.exp(np.log(np.median(list(found.values()), 2)).mean(0))
+                print(f"| **Geometric mean** | | | | **{means[0]:.2f}** | | **{means[1]:.2f}** |")
+            ratios |= found
         others: dict[str, Callable[[], Row]] = {
-            "single": partial(bench.product, "single", "f4"),
-            "double": partial(bench.product, "double", "f8"),
+            "operator_f32": partial(bench.product, "operator_f32", "f4"),
+            "operator_f64": partial(bench.product, "operator_f64", "f8"),
+            "loop_f32": partial(bench.product, "loop_f32", "f4"),
+            "loop_f64": partial(bench.product, "loop_f64", "f8"),
             "resnet18": partial(bench.network, Path(models, "resnet18.onnx")),
             "first": bench.first_result,
         }
         for row in (make() for name, make in others.items() if name in names or not names):
             ratios[row.name] = measure(row)
-        chart(ratios, chart_path)
+        chart({name: both[0] for name, both in ratios.items()}, chart_path)
 
 
 if __name__ == "__main__":

@@ -140,3 +140,5 @@ TWIN(molecules) {
         energies[molecule] = reduce_add(total);
     }
 }
+
+#include "everyday.ispc"

@@ -23,6 +23,7 @@ class Work:
     arrays: dict[str, Array]
     """By parameter, in the twins' order. The last is the result; one called `return…` is added up."""
     scalars: dict[str, int] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
 
 
 def some(*shape: int, dtype: str = "f4") -> Array:
@@ -72,3 +73,41 @@ def works() -> Iterator[Work]:
     yield Work("spmv", own / "spmv.rs", n := 200_000, sparse(n))
     yield Work("monte_carlo", gallery("monte_carlo"), n := 1 << 18, {"return.0": totals}, {"throwers": n})
     yield Work("molecules", gallery("bond_stretch"), 36_500, molecules(100))
+
+
+def integers(low: int, high: int, *shape: int, dtype: str) -> Array:
+    return RANDOM.integers(low, high, shape).astype(dtype)
+
+
+def everyday() -> Iterator[Work]:
+    def work(name: str, size: int, arrays: dict[str, Array], /, **scalars: int) -> Work:
+        return Work(name, ROOT / "benches/kernels/everyday.rs", size, arrays, scalars, (f"--entry={name}",))
+
+    yield work("softmax", n := 4096, {"x": 8 * some(n, 1024), "out": none(n, 1024)}, columns=1024)
+    yield work("layer_norm", n := 8192, {"x": some(n, 768), "gains": some(768), "out": none(n, 768)})
+    yield work("matvec", n := 3000, {"a": some(n, n, dtype="f8"), "x": some(n, dtype="f8"), "y": none(n, dtype="f8")})
+    yield work("fir", n := 1 << 21, {"signal": some(n), "taps": some(64), "out": none(n)})
+    yield work("sobel", n := 2048, {"image": some(n, n), "out": none(n, n)}, size=n)
+    yield work("heat", n := 256, {"old": some(n, n, n), "new": none(n, n, n)}, n=n)
+    yield work("life", n := 4000, {"cells": integers(0, 2, n, n, dtype="u1"), "next": none(n, n, dtype="u1")}, size=n)
+    yield work("transpose", n := 4096, {"a": some(n, n), "out": none(n, n)}, n=n)
+    yield work("grey", n := 1 << 23, {"pixels": integers(0, 256, n, 3, dtype="u1"), "out": none(n, dtype="u1")})
+    yield work("interleave", n := 1 << 22, {"planes": some(3, n), "out": none(n, 3)}, channels=3)
+    layers = {name: integers(0, 256, 1 << 22, dtype="u1") for name in ("a", "b", "out")}
+    yield work("brighten", 1 << 22, layers)
+    factors = {"weights": integers(-128, 128, 4096, 4096, dtype="i1"), "x": integers(-128, 128, 4096, dtype="i1")}
+    yield work("quantised", n := 4096, factors | {"y": none(n, dtype="i4")})
+    yield work("nearest", n := 1 << 18, {"points": some(n, 8), "centres": some(64, 8), "labels": none(n, dtype="u4")})
+    yield work("distances", n := 1500, {"points": some(n, 64), "out": none(n, n)}, n=n)
+    n = 100_000
+    lists = ((np.arange(n)[:, None] + RANDOM.integers(-500, 500, (n, 48))) % n).astype("u4")
+    yield work("neighbours", n, {"positions": some(n, 3), "lists": lists, "energies": none(n)})
+    ordered = np.sort(some(100_000))
+    yield work("search", n := 1 << 19, {"sorted": ordered, "wanted": some(n), "places": none(n, dtype="u4")})
+    yield work("collatz", n := 1 << 18, {"steps": none(n, dtype="u4")})
+    yield work("histogram", n := 1 << 23, {"x": some(n), "counts": none(256, dtype="u4")})
+    labels = integers(0, 64, n := 1 << 21, dtype="u4")
+    yield work("group_sums", n, {"points": some(n, 4), "labels": labels, "sums": none(64, 4)})
+    yield work("logistic", n := 1 << 19, {"rates": 2 + 1.4 * some(n), "out": none(n)}, rounds=200)
+    terms = some(100, dtype="f8")
+    yield work("horner", n := 1 << 19, {"coefficients": terms, "x": some(n, dtype="f8"), "out": none(n, dtype="f8")})

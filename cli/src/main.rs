@@ -70,6 +70,7 @@ enum Language {
     Ptx,
     Wasm,
     Ir,
+    Schedule,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -107,6 +108,9 @@ impl Write for Output {
 fn main() -> ExitCode {
     if let Some(folder) = cache::folder() {
         squall::cache_code_in(folder.join("code"));
+    }
+    if let Ok(program) = std::env::current_exe().and_then(std::fs::canonicalize) {
+        squall::find_llvm_in(program.with_file_name("llvm"));
     }
     let out = &mut Output(io::stdout().lock());
     let outcome = match Cli::parse().command.unwrap_or(Command::Serve(serve::Options::default())) {
@@ -148,6 +152,7 @@ fn emit(file: &squall::KernelFile, entry: Option<&str>, target: Language, out: &
         Language::Wgsl => squall::Target::Wgsl,
         Language::Wasm => squall::Target::Wasm,
         Language::Ir => squall::Target::Ir,
+        Language::Schedule => squall::Target::Schedule,
         Language::Ptx => squall::Target::Ptx,
     };
     Ok(out.write_all(job::pick_entry(file, entry)?.emit(target)?.as_bytes())?)

@@ -6,7 +6,7 @@ use squall_compiler::back::{Refusal, cpu, ptx, wgsl};
 use squall_compiler::ir::Function;
 use squall_compiler::target::Target::{Cpu, Gpu};
 use squall_compiler::target::{CpuTarget, GpuTarget};
-use squall_compiler::{Span, guards, passes};
+use squall_compiler::{Sites, Span, guards, notes, passes};
 
 /// A kind of generated code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub enum Target {
     Wasm,
     /// The host program and the optimised kernels.
     Ir,
+    /// How `cpu` runs each launch on this processor, and why, in words.
+    Schedule,
 }
 
 /// Generated code, with where it comes from.
@@ -53,6 +55,7 @@ impl Kernel {
                 .map(|module| module.listing),
             Target::Wasm => wasm_text(&kernels(Cpu(CpuTarget::WASM))),
             Target::Ir => Ok(ir_text(&program.host, &Vec::from_iter(optimised.iter().map(passes::general)))),
+            Target::Schedule => Ok(self.schedule_text(optimised, &program.sites)),
         };
         let squall_compiler::Listing { text, lines } = listing.map_err(|Refusal { message, span }| {
             let fault = squall_compiler::Diagnostic::fault(span, message);
@@ -60,6 +63,23 @@ impl Kernel {
         })?;
         let starts = self.source.lines();
         Ok(Listing { text, source_lines: lines.into_iter().map(|span| starts.in_root(span)).collect() })
+    }
+
+    fn schedule_text(&self, kernels: &[squall_compiler::Kernel], sites: &Sites) -> squall_compiler::Listing {
+        let target = CpuTarget::host().unwrap_or(CpuTarget::WASM);
+        let starts = self.source.lines();
+        let mut listing = squall_compiler::Listing::default();
+        let bits = 8 * target.vector_bytes;
+        listing.line(0, Span::default(), &format!("For {bits}-bit vectors. Cycles are estimates, for one iteration."));
+        for (number, kernel) in kernels.iter().enumerate() {
+            listing.line(0, Span::default(), &format!("launch {number}, of `{}`", kernel.function.name));
+            let schedule = notes::schedule(kernel, target, sites);
+            for (text, span) in schedule.text.lines().zip(schedule.lines) {
+                let place = starts.in_root(span).map_or(String::new(), |line| format!(" (line {line})"));
+                listing.line(0, span, &format!("{text}{place}"));
+            }
+        }
+        listing
     }
 }
 

@@ -49,9 +49,9 @@ mod tensor;
 mod tuning;
 
 pub use bench::{Benchmark, Difference, Measurement, Spread, Tolerance};
-#[cfg(not(target_arch = "wasm32"))]
-pub use devices::cache_code_in;
 pub use devices::{Device, DeviceInfo, ListedDevice};
+#[cfg(not(target_arch = "wasm32"))]
+pub use devices::{cache_code_in, find_llvm_in};
 pub use emit::{Listing, Target};
 pub use error::{Diagnostic, Error, Fix};
 pub use glossary::{Term, glossary};

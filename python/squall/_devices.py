@@ -5,9 +5,12 @@ import itertools
 import os
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from . import _native
 from .errors import DeviceError
+
+_native.find_llvm_in(Path(__file__).parent / "llvm")
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ class Kernel:
         tensors = self._entry.archived(os.fspath(path))
         return {name: from_tensor(tensor) for name, tensor in tensors}
 
-    def emit(self, target: Literal["wgsl", "ptx", "wasm", "ir"]) -> str:
+    def emit(self, target: Literal["wgsl", "ptx", "wasm", "ir", "schedule"]) -> str:
         """The generated code."""
         return self._entry.emit(target)
 

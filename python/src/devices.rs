@@ -11,6 +11,11 @@ pub fn device_kinds() -> Vec<&'static str> {
     squall::Device::KINDS.into()
 }
 
+#[pyfunction]
+pub fn find_llvm_in(folder: std::path::PathBuf) {
+    squall::find_llvm_in(folder);
+}
+
 #[pymethods]
 impl Device {
     #[new]

@@ -91,7 +91,12 @@ impl Entry {
             "ptx" => Target::Ptx,
             "wasm" => Target::Wasm,
             "ir" => Target::Ir,
-            _ => return Err(refuse(format!("there is no target `{target}`; there are wgsl, ptx, wasm and ir"))),
+            "schedule" => Target::Schedule,
+            _ => {
+                return Err(refuse(format!(
+                    "there is no target `{target}`; there are wgsl, ptx, wasm, ir and schedule"
+                )));
+            }
         };
         Ok(py.detach(|| self.0.emit(target))?)
     }

@@ -11,7 +11,7 @@ mod tensors;
 mod _native {
     #[pymodule_export]
     use super::{
-        devices::{Device, device_kinds},
+        devices::{Device, device_kinds, find_llvm_in},
         files::{Entry, File, Model},
         graph::{Graph, Slot},
         plan::{Plan, Profile},

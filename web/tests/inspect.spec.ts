@@ -4,7 +4,7 @@ test.beforeEach(({ ground }) => ground.open());
 
 for (const [tab, product] of [["WGSL", /0\.5/], ["PTX", /mul\S*\.f32/], ["Wasm", /f32(x4)?\.mul/], ["IR", /mul/i]] as const) {
   test(`${tab} is highlighted, and its lines and the source's light each other`, async ({ ground, page }) => {
-    await page.setViewportSize({ width: 1360, height: 7000 });
+    await page.setViewportSize({ width: 1360, height: 10000 });
     await ground.write(HALVE);
     await ground.tab(tab);
     const [line, counterpart] = [ground.editor.locator(".cm-line", { hasText: "0.5" }), ground.panel.locator(".cm-line", { hasText: product }).first()];

@@ -53,13 +53,18 @@ pub fn cargo(sh: &Shell) -> Result<Cmd<'_>> {
     Ok(sh.cmd("cargo").env("SQUALL_PLAYGROUND", sh.create_dir(site_folder(sh))?))
 }
 
+/// With the LLVM that it uses in a folder beside it.
 pub fn binary(sh: &Shell) -> Result<PathBuf> {
     let build = ["build", "--locked", "--release", "--package", "squall-cli"];
     // The binary must wait for the site, but the libraries beneath it need not.
     let libraries = ["--package", "squall-onnx", "--package", "squall-runner", "--lib"];
     together::run(sh, |sh| Ok(cargo(sh)?.args(build).args(libraries).run()?), |sh| site(sh).map(drop))?;
     cargo(sh)?.args(build).run()?;
-    Ok(tools::target_dir(sh).join("release/squall").with_extension(EXE_EXTENSION))
+    let binary = tools::target_dir(sh).join("release/squall").with_extension(EXE_EXTENSION);
+    if !squall_llvm::copy_into(&binary.with_file_name("llvm"))? {
+        eprintln!("xtask: {}", squall_llvm::LACKING);
+    }
+    Ok(binary)
 }
 
 /// Everything native, in the one profile and with the one set of features that all tests share. Returns the binary,

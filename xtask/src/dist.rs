@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -18,9 +18,11 @@ pub fn archive(sh: &Shell) -> Result<PathBuf> {
     let draft = draft.path();
     let archive = dist.join(format!("{name}.tar.gz"));
     let folder = sh.create_dir(draft.join(&name))?;
-    sh.copy_file(binary, &folder)?;
-    let site = sh.create_dir(folder.join("site"))?;
-    sh.read_dir(build::site_folder(sh))?.iter().try_for_each(|file| sh.copy_file(file, &site))?;
+    sh.copy_file(&binary, &folder)?;
+    for (source, name) in [(binary.with_file_name("llvm"), "llvm"), (build::site_folder(sh), "site")] {
+        let copy = sh.create_dir(folder.join(name))?;
+        sh.read_dir(source)?.iter().try_for_each(|file| sh.copy_file(file, &copy))?;
+    }
     let wanted = ["README.md", "CHANGELOG.md", "SECURITY.md", "LICENSE-*", "docs", "shaders/gallery", "shaders/data"];
     for file in cmd!(sh, "git ls-files {wanted...}").quiet().read()?.lines() {
         sh.write_file(folder.join(file), sh.read_binary_file(file)?)?;
@@ -37,6 +39,7 @@ pub fn check(sh: &Shell) -> Result<()> {
     cmd!(sh, "tar xzf {archive} -C {outside} --strip-components=1").run()?;
     ensure!(outside.join("site/index.html").is_file(), "the archive has no site");
     runs_molecules(sh, outside, &outside.join("squall"))?;
+    has_own_llvm(cmd!(sh, "{outside}/squall devices"))?;
     serves_page(&outside.join("squall"))?;
     exported_project_builds(sh, outside.join("squall"))?;
     installs_with_pip(sh, outside)?;
@@ -48,6 +51,14 @@ fn runs_molecules(sh: &Shell, outside: &Path, squall: &Path) -> Result<()> {
     let _outside = sh.push_dir(outside);
     let expected = "energies=shaders/data/egfr/expected.npy";
     Ok(cmd!(sh, "{squall} run shaders/gallery/bond_stretch.rs --expect {expected}").env("SQUALL_CACHE", "off").run()?)
+}
+
+/// `listing` prints the devices. Only a toolchain's LLVM has "rust" in its name, and no toolchain can be found.
+fn has_own_llvm(listing: Cmd) -> Result<()> {
+    let devices = listing.env("RUSTUP_HOME", "/nowhere").env_remove("SQUALL_LLVM").read()?;
+    let is_own = |line: &str| line.contains("through libLLVM") && (line.contains("rust") || cfg!(target_os = "macos"));
+    ensure!(cfg!(windows) || devices.lines().any(is_own), "`cpu` does not use the LLVM that came with it: {devices}");
+    Ok(())
 }
 
 fn serves_page(squall: &Path) -> Result<()> {
@@ -86,6 +97,7 @@ fn installs_with_pip(sh: &Shell, outside: &Path) -> Result<()> {
     let _outside = sh.push_dir(outside);
     cmd!(sh, "python3 -m venv {environment}").run()?;
     cmd!(sh, "{python} -m pip install --quiet {checkout}/python").run()?;
+    has_own_llvm(cmd!(sh, "{python} -c 'import squall; print(squall.devices()[:2])'"))?;
     Ok(cmd!(sh, "{python} {checkout}/examples/molecules.py {outside}/shaders").run()?)
 }
 

@@ -18,9 +18,9 @@ use xshell::{Shell, cmd};
 
 const USAGE: &str = "\
 cargo xtask serve [--port N] [--no-open]   build the playground, and open it
-cargo xtask build                          leave target/release/squall, with the playground inside
+cargo xtask build                          leave target/release/squall, with the playground inside and LLVM beside it
 cargo xtask site                           leave target/playground, the playground as static files
-cargo xtask dist                           leave an archive of the binary and the site in target/dist
+cargo xtask dist                           leave an archive of the binary, LLVM and the site in target/dist
 cargo xtask test [PART]                    run every test, or one part: native, wasm, page, outside or python
 cargo xtask test emulated|install|portability   slower checks: models on WebGPU, ways to install, or other systems
 cargo xtask fuzz SECONDS [TARGET]...       fuzz front_end, inputs, onnx and share_link, each for that long

@@ -62,8 +62,9 @@ fn guarded_ne<T: AnyFloat>(a: T, b: T) -> bool { !guarded_eq(a, b) }
 fn guarded_lt<T: AnyFloat>(a: T, b: T) -> bool { (a < b) & !is_nan(a) & !is_nan(b) }
 fn guarded_le<T: AnyFloat>(a: T, b: T) -> bool { (a <= b) & !is_nan(a) & !is_nan(b) }
 
-fn float_min<T: AnyFloat>(a: T, b: T) -> T { if (b < a) | a.is_nan() { b } else { a } }
-fn float_max<T: AnyFloat>(a: T, b: T) -> T { if (b > a) | a.is_nan() { b } else { a } }
+// The first choice of these two is one instruction of x86.
+fn float_min<T: AnyFloat>(a: T, b: T) -> T { let less = if b < a { b } else { a }; if a.is_nan() { b } else { less } }
+fn float_max<T: AnyFloat>(a: T, b: T) -> T { let more = if b > a { b } else { a }; if a.is_nan() { b } else { more } }
 fn float_minimum<T: AnyFloat>(a: T, b: T) -> T { if (b < a) | b.is_nan() { b } else { a } }
 fn float_maximum<T: AnyFloat>(a: T, b: T) -> T { if (b > a) | b.is_nan() { b } else { a } }
 

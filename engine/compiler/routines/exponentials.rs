@@ -10,7 +10,8 @@ fn split_ln_2<T: AnyFloat>() -> (T, T) {
 /// Beyond this, either way, `exp` is zero or infinite. NaN passes.
 fn clamped<T: AnyFloat>(x: T) -> T {
     let limit: T = either(110.0, 750.0);
-    if x.abs() > limit { limit.copysign(x) } else { x }
+    let below = if x > limit { limit } else { x };
+    if below < -limit { -limit } else { below }
 }
 
 /// exp(`x` + `tail`) is 2^n · (1 + q).

@@ -1,10 +1,10 @@
 //! Remarks on the lines of a kernel that cost more than they seem to.
 
-use crate::analysis::Prover;
+use crate::analysis::{Prover, Uniformity};
 use crate::back::cpu;
 use crate::ir::{Calc, Op, Type};
 use crate::target::{CpuTarget, Target};
-use crate::{Kernel, Sites, Span, guards, passes};
+use crate::{Kernel, Listing, Sites, Span, guards, passes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slowness {
@@ -29,15 +29,34 @@ impl Slowness {
     }
 }
 
+/// The schedule of an optimised kernel in words, for arguments of an everyday size.
+pub fn schedule(kernel: &Kernel, target: CpuTarget, sites: &Sites) -> Listing {
+    cpu::explain(&typical_variant(kernel, target, sites), target)
+}
+
+/// For a launch whose integers are of an everyday size, and whose arrays are long enough. So only the checks of data are
+/// left. It is never run.
+fn typical_variant(kernel: &Kernel, target: CpuTarget, sites: &Sites) -> Kernel {
+    let kernel = guards::guarded_example(kernel, Target::Cpu(target), sites);
+    let arguments = vec![guards::EXAMPLE_ARGUMENT; kernel.function.body.params.len()];
+    let mut variant = passes::specialise(&kernel, &Prover::all_proofs(&kernel.function, &arguments).without_checks());
+    let from_data = Uniformity::from_data(&variant.function);
+    variant.function.rewrite(|b, inst| {
+        if !matches!(inst.op, Op::Check(_)) || from_data.varies(inst.args[0]) {
+            b.push(inst);
+        }
+    });
+    passes::DEAD_CODE.run(&mut variant.function);
+    variant
+}
+
 /// The notes on an optimised kernel, for arguments of an everyday size.
 pub fn of(kernel: &Kernel, sites: &Sites) -> Vec<(Span, Slowness)> {
     if kernel.rank() == 0 {
         return Vec::new();
     }
-    let kernel = guards::guarded_example(kernel, Target::Cpu(CpuTarget::WIDEST), sites);
-    let arguments = vec![guards::EXAMPLE_ARGUMENT; kernel.function.body.params.len()];
-    let kernel = &passes::specialise(&kernel, &Prover::all_proofs(&kernel.function, &arguments).without_checks());
-    let accesses = cpu::compile(kernel, CpuTarget::WIDEST).code.scattered_accesses();
+    let kernel = &typical_variant(kernel, CpuTarget::AVX512, sites);
+    let accesses = cpu::scattered_accesses(kernel, CpuTarget::AVX512);
     let mut notes: Vec<_> = accesses.into_iter().map(|span| (span, Slowness::Gather)).collect();
     kernel.grid().body.walk(&mut |inst| {
         if matches!(inst.op, Op::Calc(calc) if calc != Calc::Select) || matches!(inst.op, Op::Reduce(..)) {

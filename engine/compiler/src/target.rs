@@ -34,6 +34,11 @@ impl Target {
         matches!(self, Self::Gpu(_))
     }
 
+    /// Whether loops are reordered and spread over the lanes of vectors, by a schedule that depends on their sizes.
+    pub fn vectorises(&self) -> bool {
+        matches!(self, Self::Cpu(_))
+    }
+
     /// Whether kernels may work on the caller's arrays where they are, if the device can reach those.
     pub fn works_in_place(&self) -> bool {
         matches!(self, Self::Cpu(_))
@@ -54,7 +59,11 @@ impl Target {
 pub struct CpuTarget {
     /// The width of a vector register.
     pub vector_bytes: u32,
+    /// How many of those there are.
+    pub registers: u32,
     pub fma: bool,
+    /// Whether its own gather is faster than a load for each lane.
+    pub fast_gathers: bool,
     pub generator: CodeGenerator,
 }
 
@@ -69,23 +78,52 @@ pub enum CodeGenerator {
 
 impl CpuTarget {
     /// WebAssembly with SIMD.
-    pub const WASM: Self = Self { vector_bytes: 16, fma: false, generator: CodeGenerator::Wasm };
-    /// AVX-512 through LLVM.
-    pub const WIDEST: Self = Self { vector_bytes: 64, fma: true, generator: CodeGenerator::Llvm };
+    pub const WASM: Self =
+        Self { vector_bytes: 16, registers: 16, fma: false, fast_gathers: false, generator: CodeGenerator::Wasm };
+    /// Through LLVM, as are the next two.
+    pub const AVX512: Self =
+        Self { vector_bytes: 64, registers: 32, fma: true, fast_gathers: true, generator: CodeGenerator::Llvm };
+    pub const AVX2: Self = Self { vector_bytes: 32, registers: 16, fast_gathers: false, ..Self::AVX512 };
+    pub const NEON: Self = Self { vector_bytes: 16, registers: 32, ..Self::AVX2 };
+
+    /// This processor through LLVM, if that can do better with it than Cranelift.
+    pub fn host() -> Option<Self> {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            let has_avx512 = has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
+            // AMD's gathers are microcode.
+            let is_intel = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
+            let widest = if has_avx512 { Self { fast_gathers: is_intel, ..Self::AVX512 } } else { Self::AVX2 };
+            (has!("avx2") && has!("fma") && cfg!(unix)).then_some(widest)
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        cfg!(all(target_arch = "aarch64", unix)).then_some(Self::NEON)
+    }
+
+    /// How many numbers of 32 bits a register holds.
+    pub fn lanes(&self) -> u32 {
+        self.vector_bytes / 4
+    }
 
     /// Whether the code generator takes vectors of any width. If not, they are cut into 128 bits for it.
     pub fn takes_any_width(&self) -> bool {
         self.generator == CodeGenerator::Llvm
     }
 
-    /// Whether consecutive elements can be loaded and stored under a mask.
-    pub fn has_masked_accesses(&self) -> bool {
-        self.generator == CodeGenerator::Llvm
+    /// Whether consecutive elements of so many bytes can be loaded and stored under a mask.
+    pub fn has_masked_accesses(&self, bytes: u32) -> bool {
+        self.vector_bytes == 64 || self.vector_bytes == 32 && bytes >= 4
     }
 
-    /// Whether gathers and scatters can take a mask too. Short of AVX-512, LLVM makes a branch for each lane.
-    pub fn has_masked_gathers(&self) -> bool {
-        self.has_masked_accesses() && self.vector_bytes == 64
+    /// Whether whole lines can be written past the caches, with no need to read them first.
+    pub fn has_streaming_stores(&self) -> bool {
+        self.vector_bytes > 16
+    }
+
+    /// Whether a mask is a bit for each lane, and no vector.
+    pub fn has_mask_registers(&self) -> bool {
+        self.vector_bytes == 64
     }
 
     /// Whether a load may have its index in two parts, so that the code generator moves the first out of a loop.

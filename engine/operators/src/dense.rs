@@ -2,12 +2,6 @@
 
 use crate::*;
 
-/// `b` is copied in strips of this many columns, each of which stays in a cache while the rows of `a` go by.
-fn strip_width<T: Number>() -> usize {
-    // Rows of over 256 bytes would crowd into few of the cache's sets.
-    if T::from_f64(1e-100) == T::ZERO { 64 } else { 32 }
-}
-
 /// The sizes of `a·b`: `rows × inner` times `inner × columns`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -54,17 +48,19 @@ pub fn batched_matmul<T: Number, const R: usize>(sizes: Product, a: &[T], a_batc
     assert!(a.len() == count(a_batch) * rows * inner, "`a` has {} elements, not {} × {} × {}", a.len(), count(a_batch), rows, inner);
     assert!(b.len() == count(b_batch) * inner * columns, "`b` has {} elements, not {} × {} × {}", b.len(), count(b_batch), inner, columns);
     assert!(out.len() == count(batch) * rows * columns, "`out` has {} elements, not {} × {} × {}", out.len(), count(batch), rows, columns);
-    if rows.min(columns) >= 8 {
-        matmul_by_strips(sizes, a, a_batch, b, b_batch, out);
-    } else if rows <= columns {
-        for m in parallel(0..count(batch)) {
-            for row in parallel(0..rows) {
+    if sizes.transposes_b && rows.min(columns) >= 8 {
+        // A GPU's neighbouring threads then read neighbouring elements.
+        let mut turned = vec![T::ZERO; b.len()];
+        for m in parallel(0..count(b_batch)) {
+            for k in parallel(0..inner) {
                 for column in parallel(0..columns) {
-                    let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column);
-                    out[(m * rows + row) * columns + column] = sum;
+                    turned[(m * inner + k) * columns + column] = b[sizes.of_b(m, k, column)];
                 }
             }
         }
+        matmul_by_rows(Product { transposes_b: false, ..sizes }, a, a_batch, &turned, b_batch, out);
+    } else if rows <= columns || columns >= 8 {
+        matmul_by_rows(sizes, a, a_batch, b, b_batch, out);
     } else {
         for m in parallel(0..count(batch)) {
             for column in parallel(0..columns) {
@@ -77,31 +73,14 @@ pub fn batched_matmul<T: Number, const R: usize>(sizes: Product, a: &[T], a_batc
     }
 }
 
-fn matmul_by_strips<T: Number, const R: usize>(sizes: Product, a: &[T], a_batch: [usize; R], b: &[T], b_batch: [usize; R], out: &mut [T]) {
-    let (Product { rows, inner, columns, .. }, batch) = (sizes, broadcast(a_batch, b_batch));
-    let width = strip_width::<T>();
-    let strips = columns.div_ceil(width);
-    let mut packed = vec![T::ZERO; count(b_batch) * strips * inner * width];
-    for strip in parallel(0..count(b_batch) * strips) {
-        for k in parallel(0..inner) {
-            for lane in parallel(0..width) {
-                let column = strip % strips * width + lane;
-                packed[(strip * inner + k) * width + lane] = if column < columns { b[sizes.of_b(strip / strips, k, column)] } else { T::ZERO };
-            }
-        }
-    }
-    for strip in parallel(0..count(batch) * strips) {
+fn matmul_by_rows<T: Number, const R: usize>(sizes: Product, a: &[T], a_batch: [usize; R], b: &[T], b_batch: [usize; R], out: &mut [T]) {
+    let Product { rows, columns, .. } = sizes;
+    let batch = broadcast(a_batch, b_batch);
+    for m in parallel(0..count(batch)) {
         for row in parallel(0..rows) {
-            for lane in parallel(0..width) {
-                let (m, column) = (strip / strips, strip % strips * width + lane);
-                let start = (source(batch, b_batch, m) * strips + strip % strips) * inner * width;
-                let (in_a, mut sum) = (source(batch, a_batch, m), T::ZERO);
-                for k in 0..inner {
-                    sum += a[sizes.of_a(in_a, row, k)] * packed[start + k * width + lane];
-                }
-                if column < columns {
-                    out[(m * rows + row) * columns + column] = sum;
-                }
+            for column in parallel(0..columns) {
+                let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column);
+                out[(m * rows + row) * columns + column] = sum;
             }
         }
     }

@@ -49,6 +49,13 @@ impl Aligned {
     }
 }
 
+fn copy(from: &[u8], to: &mut [u8]) {
+    #[cfg(not(target_arch = "wasm32"))]
+    super::sharing::copy(from, to);
+    #[cfg(target_arch = "wasm32")]
+    to.copy_from_slice(from);
+}
+
 fn locate(region: &Region) -> *mut [u8] {
     let block: &Aligned = region.memory();
     assert!(region.offset + region.bytes <= block.len as u64, "a region lies in its block");
@@ -107,7 +114,7 @@ impl<R: Runner + 'static> Session for InProcess<R> {
     fn write(&mut self, to: &Region, offset: u64, bytes: &[u8]) -> Result<(), Failure> {
         // SAFETY: A region that is written is the session's alone.
         let to = unsafe { &mut *locate(to) };
-        to[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        copy(bytes, &mut to[offset as usize..][..bytes.len()]);
         Ok(())
     }
 
@@ -125,7 +132,7 @@ impl<R: Runner + 'static> Session for InProcess<R> {
         for Read { region, offset, into } in reads {
             // SAFETY: As in `copy`.
             let from = unsafe { &*locate(region) };
-            into.copy_from_slice(&from[*offset as usize..][..into.len()]);
+            copy(&from[*offset as usize..][..into.len()], into);
         }
         ready(Ok(()))
     }

@@ -10,10 +10,12 @@ mod host_memory;
 pub(crate) mod interpreting;
 mod reference;
 mod registry;
+#[cfg(not(target_arch = "wasm32"))]
+mod sharing;
 pub(crate) mod webgpu;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use cpu::cache_code_in;
+pub use cpu::{cache_code_in, find_llvm_in};
 pub use registry::ListedDevice;
 
 use crate::error::Error;

@@ -7,9 +7,9 @@ use crate::devices::backend::{Code, Failure};
 use crate::memory::Store;
 use crate::profile::Phase;
 use squall_compiler::Kernel;
-use squall_compiler::analysis::{Footprint, Proofs, Prover};
+use squall_compiler::analysis::{Footprint, Proofs, Prover, SmallSizes};
 use squall_compiler::back::gpu::has_thread_for_each;
-use squall_compiler::ir::{Op, Origin};
+use squall_compiler::ir::{Inst, Op, Origin};
 use squall_compiler::target::Target;
 
 pub struct Launcher {
@@ -22,6 +22,7 @@ pub struct Launcher {
     /// For a kernel of the program whose iterations may meet. It then never runs as it is.
     pub guarding: Option<Guarding>,
     pub prover: Prover,
+    small_sizes: SmallSizes,
     target: Target,
     variants: VariantCache,
     /// What the last launch ran, which spares the proof if the next has the same arguments.
@@ -31,12 +32,16 @@ pub struct Launcher {
     last_risk: Option<(Vec<u64>, bool)>,
 }
 
-/// The shape of such a reduction's tree may depend on the variant, and its result must repeat bit for bit.
-fn reduces_floats(kernel: &Kernel) -> bool {
+/// Whether the rounding of a result may depend on the variant, though it must repeat bit for bit. The shape of a
+/// reduction's tree may. So may which products are fused, where loops of known sizes are unrolled.
+fn rounds_by_variant(kernel: &Kernel, target: Target, small_sizes: &SmallSizes) -> bool {
     let function = &kernel.function;
-    function
-        .body
-        .any(&|inst| matches!(inst.op, Op::Reduce(..) | Op::Update(..)) && function.ty(inst.args[1]).is_float())
+    let gives_float = |inst: &Inst| inst.results.iter().any(|result| function.ty(*result).is_float());
+    function.body.any(&|inst| match inst.op {
+        Op::Reduce(..) | Op::Update(..) => function.ty(inst.args[1]).is_float(),
+        Op::For(_) => target.vectorises() && gives_float(inst),
+        _ => !small_sizes.is_empty() && gives_float(inst),
+    })
 }
 
 impl Launcher {
@@ -50,10 +55,12 @@ impl Launcher {
 
     /// For a kernel that is safe to run as it is.
     pub fn new(kernel: Kernel, origins: Vec<Origin>, target: Target) -> Self {
+        let small_sizes = if target.vectorises() { SmallSizes::of(&kernel.function) } else { SmallSizes::default() };
         Self {
             footprint: Footprint::of(&kernel),
             prover: Prover::new(&kernel.function),
-            variants: VariantCache::new(reduces_floats(&kernel)),
+            variants: VariantCache::new(rounds_by_variant(&kernel, target, &small_sizes)),
+            small_sizes,
             piecewise: None,
             guarding: None,
             last_selection: None,
@@ -91,7 +98,7 @@ impl Launcher {
         let extents = &args[..self.kernel.rank()];
         Facts {
             proved: if self.target.optimises() {
-                self.prover.prove(&self.kernel.function, args)
+                self.prover.prove(&self.kernel.function, args).union(&self.small_sizes.among(args, extents.len()))
             } else {
                 Proofs::default()
             },

@@ -38,9 +38,13 @@ mod random_graphs;
 #[cfg(not(target_arch = "wasm32"))]
 mod random_kernels;
 #[cfg(not(target_arch = "wasm32"))]
+mod random_nests;
+#[cfg(not(target_arch = "wasm32"))]
 mod random_programs;
 #[cfg(not(target_arch = "wasm32"))]
 mod random_races;
+#[cfg(not(target_arch = "wasm32"))]
+mod schedules;
 #[cfg(not(target_arch = "wasm32"))]
 mod several_files;
 #[cfg(not(target_arch = "wasm32"))]

@@ -16,7 +16,7 @@ fn wide_code(text: &str) -> String {
         |param| if kernel.function.name_of(param).is_some_and(|name| name.ends_with("_len")) { 1 << 30 } else { 4096 };
     let args: Vec<_> = kernel.function.body.params.iter().copied().map(argument).collect();
     let proved = Prover::all_proofs(&kernel.function, &args);
-    cpu::llvm::module(&cpu::compile(&specialise(&kernel, &proved), CpuTarget::WIDEST).code, CpuTarget::WIDEST)
+    cpu::llvm::module(&cpu::compile(&specialise(&kernel, &proved), CpuTarget::AVX512).code, CpuTarget::AVX512)
 }
 
 fn count(code: &str, wanted: &str) -> usize {
@@ -26,11 +26,8 @@ fn count(code: &str, wanted: &str) -> usize {
 #[test]
 fn a_plain_product_is_tiled_and_fused_with_no_gather_and_no_check() {
     let code = wide_code(cases::gallery_matmul_matmul.text);
-    // Six rows share each load, in the main loop and in the masked tail.
-    assert_eq!(
-        [count(&code, "@llvm.fma.v64f32"), count(&code, "load <64 x float>, ptr %n"), count(&code, "masked.load")],
-        [12, 1, 1]
-    );
+    // Six rows share each load, in whole vectors and in the masked one, from the panel and past its end.
+    assert_eq!(count(&code, "@llvm.fma.v64f32"), 24);
     assert_eq!([count(&code, "gather"), count(&code, "ret i32")], [0, 1]);
 }
 
@@ -56,8 +53,8 @@ fn a_histogram_counts_without_atomics_first() {
             for bin in parallel(bins) { atomic_add(&mut counts[*bin as usize], 1); }
         }",
     );
-    // For far bins in the main loop and the tail, and for adding up the private copy.
-    assert_eq!(count(&code, "atomicrmw"), 3);
+    // For far bins, and for adding up the private copy.
+    assert_eq!(count(&code, "atomicrmw"), 2);
 }
 
 #[test]

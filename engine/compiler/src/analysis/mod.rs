@@ -7,6 +7,8 @@
 //! | What follows from this condition? | `assumptions` |
 //! | Can this value differ between iterations or lanes? | `uniformity` |
 //! | If so, by a constant from one to the next? | `strides` |
+//! | Or nearly always by a constant, away from edges? | `slopes` |
+//! | Is this value plain arithmetic on those? | `formulas` |
 //! | What is this integer, in terms of others? | `polynomial` |
 //! | What does this loop count, and how far? | `induction` |
 //! | Between which numbers does this integer lie? | `ranges` |
@@ -16,6 +18,9 @@
 //! | What ties this index to the loops and branches around it? | `placement` |
 //! | Can these linear constraints all hold? | `constraints` |
 //! | Can two iterations touch the same bytes? | `dependences` |
+//! | Which serial loops could run in any order? | `independence` |
+//! | Does this loop carry nothing but sums and the like? | `totals` |
+//! | Which small arguments shape the loops and the indices? | `sizes` |
 //! | Where might those of a parallel loop race, or update one element? | `hazards` |
 //! | Does anything need this value or this store? | `liveness` |
 //! | Which variables can share storage? | `lifetimes` |
@@ -28,7 +33,9 @@ mod constraints;
 mod definitions;
 mod dependences;
 mod footprint;
+mod formulas;
 mod hazards;
+mod independence;
 mod induction;
 mod interval;
 mod lifetimes;
@@ -38,8 +45,11 @@ mod placement;
 mod polynomial;
 mod proofs;
 mod ranges;
+mod sizes;
+mod slopes;
 mod strides;
 mod temporaries;
+mod totals;
 mod uniformity;
 mod widths;
 
@@ -48,15 +58,19 @@ pub use assumptions::{Assumptions, Fact};
 pub use definitions::{Definition, Definitions};
 pub use dependences::{Dependence, Dependences, Iterations};
 pub use footprint::{Footprint, Usage};
+pub use formulas::Formulas;
 pub use hazards::{Hazard, hazards, hazards_among, reduction_into, shared_writes};
+pub use independence::independent_loops;
 pub use induction::{Counter, Induction, Inductions, Relation, Variable};
 pub use interval::Interval;
 pub use lifetimes::{Lifetimes, Slots};
 pub use liveness::{Liveness, addressing_params, read_memories};
 pub use polynomial::{BlockPlace, Polynomial, Polynomials, Symbol, Term};
-pub use proofs::{Claim, Proofs, Prover};
+pub use proofs::{Claim, Proofs, Prover, SmallSizes};
 pub use ranges::{Known, Ranges};
-pub use strides::Strides;
+pub use slopes::Slopes;
+pub use strides::{LONGEST_STRIDE, Strides};
 pub use temporaries::{ShortLived, short_lived};
+pub use totals::totals;
 pub use uniformity::Uniformity;
 pub(crate) use widths::saturates;

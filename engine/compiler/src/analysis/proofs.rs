@@ -19,7 +19,14 @@ pub enum Claim {
     Fits(Value),
     /// The operation that gives the value, whose operands have 64 bits, can work on them as this type of 32.
     Narrow(Value, Type),
+    /// The parameter at this position is this number.
+    Equals(usize, u64),
 }
+
+/// A size up to this gets code of its own.
+const SMALL_SIZE: u64 = 32;
+/// A launch of fewer iterations would not repay the time to compile that.
+const FEWEST_ITERATIONS: u64 = 4096;
 
 /// Some claims about one kernel, which hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -42,6 +49,11 @@ impl Proofs {
         Proofs(self.0.iter().copied().filter(|claim| other.contains(*claim)).collect())
     }
 
+    /// The parameters whose numbers are known, by position.
+    pub fn known_params(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.0.iter().filter_map(|claim| if let Claim::Equals(at, bits) = *claim { Some((at, bits)) } else { None })
+    }
+
     pub fn without_checks(mut self) -> Proofs {
         self.0.retain(|claim| !matches!(claim, Claim::Check(_)));
         self
@@ -52,6 +64,27 @@ impl Proofs {
         claims.sort_unstable();
         claims.dedup();
         Proofs(claims)
+    }
+}
+
+/// The parameters of a kernel that are worth knowing where they are small.
+#[derive(Default)]
+pub struct SmallSizes(Vec<usize>);
+
+impl SmallSizes {
+    pub fn of(kernel: &Function) -> Self {
+        Self(super::sizes::shaping_params(kernel))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The claims that these arguments bear out, whose first `rank` are the extents.
+    pub fn among(&self, arguments: &[u64], rank: usize) -> Proofs {
+        let iterations = arguments[..rank].iter().fold(1_u64, |product, extent| product.saturating_mul(*extent));
+        let small = self.0.iter().filter(|at| iterations >= FEWEST_ITERATIONS && arguments[**at] <= SMALL_SIZE);
+        Proofs(small.map(|at| Claim::Equals(*at, arguments[*at])).collect())
     }
 }
 

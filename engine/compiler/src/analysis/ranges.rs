@@ -11,12 +11,33 @@ use rustc_hash::FxHashMap;
 /// How many definitions a condition is followed back through.
 const DEEPEST_CONDITION: usize = 8;
 const MOST_TRIALS: usize = 4;
+/// How many of the conditions before a subtraction are searched for one that orders its operands.
+const RECENT_ORDERINGS: usize = 16;
 
 /// It is made once for a function, and walks it anew for each set of arguments.
 pub struct Ranges {
     definitions: Definitions,
     inductions: Inductions,
+    /// By the result of a comparison.
+    gaps: FxHashMap<Value, Gap>,
     known: Known,
+}
+
+/// Two compared integers that have terms in common, as `row * n` and `(row + 1) * n` do. Their own ranges overlap, but
+/// that of their difference may settle the matter.
+struct Gap {
+    sides: [Polynomial; 2],
+    difference: Polynomial,
+}
+
+/// Two integers that a condition has put in order.
+struct Ordering {
+    less: Value,
+    more: Value,
+    /// The least that they are apart.
+    gap: i128,
+    /// The length of the trail before it was assumed.
+    mark: usize,
 }
 
 /// What holds at the instruction that the walk has reached.
@@ -28,6 +49,7 @@ pub struct Known {
     homes: Vec<Value>,
     /// Ranges as they were before a condition narrowed them.
     trail: Vec<(Value, Interval)>,
+    orderings: Vec<Ordering>,
     /// For the loops that are known to end, how many trips they can have completed.
     trips: FxHashMap<Value, Interval>,
 }
@@ -38,7 +60,8 @@ type Observer<'o, 'f> = dyn FnMut(&'f Inst, &Known) + 'o;
 impl Ranges {
     pub fn new(function: &Function) -> Self {
         let definitions = Definitions::of(function);
-        let inductions = Inductions::of(function, &definitions, &Polynomials::of(function));
+        let polynomials = Polynomials::of(function);
+        let inductions = Inductions::of(function, &definitions, &polynomials);
         let intervals = function.values().map(|value| initial_range(function, value, function.constant(value)));
         let mut homes: Vec<_> = function.values().collect();
         function.body.walk(&mut |inst| {
@@ -51,8 +74,14 @@ impl Ranges {
                 homes[result.index()] = homes[source.index()];
             }
         });
-        let known = Known { intervals: intervals.collect(), homes, trail: Vec::new(), trips: FxHashMap::default() };
-        Self { definitions, inductions, known }
+        let known = Known {
+            intervals: intervals.collect(),
+            homes,
+            trail: Vec::new(),
+            orderings: Vec::new(),
+            trips: FxHashMap::default(),
+        };
+        Self { definitions, inductions, gaps: gaps(function, &polynomials), known }
     }
 
     /// Shows `observe` each instruction that can be reached, once. `function` is the one that this was made for, and
@@ -61,9 +90,29 @@ impl Ranges {
         for (position, &param) in function.body.params.iter().enumerate() {
             self.known.set(param, initial_range(function, param, arguments.get(position).copied()));
         }
-        let Self { definitions, inductions, known } = self;
-        Walk { function, definitions, inductions, known, observe, is_trial: false }.region(&function.body, None);
+        let Self { definitions, inductions, gaps, known } = self;
+        Walk { function, definitions, inductions, gaps, known, observe, is_trial: false }.region(&function.body, None);
     }
+}
+
+fn gaps(function: &Function, polynomials: &Polynomials) -> FxHashMap<Value, Gap> {
+    let mut gaps = FxHashMap::default();
+    function.body.walk(&mut |inst| {
+        if matches!(inst.op, Op::Calc(Lt | Le)) && function.ty(inst.args[0]).is_integer() {
+            let sides = [0, 1].map(|side| polynomials.get(function, inst.args[side]));
+            // With small factors, the difference has not wrapped either.
+            let is_small = |side: &Polynomial| {
+                let mut numbers = side.terms().iter().map(|term| term.factor).chain([side.constant()]);
+                numbers.all(|number| number.unsigned_abs() < 1 << 30)
+            };
+            let difference = sides[1].minus(&sides[0]);
+            if difference.terms().len() < sides[0].terms().len() + sides[1].terms().len() && sides.iter().all(is_small)
+            {
+                gaps.insert(inst.results[0], Gap { sides, difference });
+            }
+        }
+    });
+    gaps
 }
 
 fn initial_range(function: &Function, value: Value, bits: Option<u64>) -> Interval {
@@ -115,6 +164,23 @@ impl Known {
 
     fn undo_to(&mut self, mark: usize) {
         self.trail.drain(mark..).rev().for_each(|(value, range)| self.intervals[value.index()] = range);
+        self.orderings.truncate(self.orderings.partition_point(|ordering| ordering.mark < mark));
+    }
+
+    /// How far the second side lies beyond the first, unless one of them may wrap.
+    fn range_of_gap(&self, gap: &Gap, ty: Type) -> Option<Interval> {
+        let is_exact =
+            |side| self.range_of_polynomial(side).is_some_and(|side| side.lies_within(Interval::of_type(ty)));
+        self.range_of_polynomial(&gap.difference).filter(|_| gap.sides.iter().all(is_exact))
+    }
+
+    /// That of `more - less`, where a condition has shown it not to be negative.
+    fn range_of_ordered(&self, more: Value, less: Value, ty: Type) -> Option<Interval> {
+        let homes = [more, less].map(|value| self.homes[value.index()]);
+        let ordering = self.orderings.iter().rev().take(RECENT_ORDERINGS).find(|own| [own.more, own.less] == homes)?;
+        let exact = self.range(more).minus(self.range(less))?;
+        let range = Interval::new(exact.least.max(ordering.gap), exact.greatest);
+        (!range.is_empty() && range.lies_within(Interval::of_type(ty))).then_some(range)
     }
 }
 
@@ -122,6 +188,7 @@ struct Walk<'w, 'f> {
     function: &'f Function,
     definitions: &'w Definitions,
     inductions: &'w Inductions,
+    gaps: &'w FxHashMap<Value, Gap>,
     known: &'w mut Known,
     observe: &'w mut Observer<'w, 'f>,
     /// Whether the ranges rest on a guess about a loop, which the observer must not see.
@@ -153,8 +220,8 @@ impl<'f> Walk<'_, 'f> {
         match inst.op {
             Op::Calc(calc) => self.calc(calc, inst),
             // The result has the widened type.
-            Op::Load(_, ty) | Op::Peek(_, ty) | Op::Broadcast(_, ty) => {
-                self.known.set(inst.results[0], Interval::of_type(ty))
+            Op::Load(_, ty) | Op::Peek(_, ty) | Op::Broadcast(_, ty) | Op::LoadRun(_, ty, _) => {
+                inst.results.iter().for_each(|result| self.known.set(*result, Interval::of_type(ty)))
             }
             Op::If => self.branch(inst),
             Op::Parallel(..) => self.parallel(inst),
@@ -177,7 +244,16 @@ impl<'f> Walk<'_, 'f> {
         let operand =
             |position: usize| inst.args.get(position).map_or(Interval::point(0), |arg| self.known.range(*arg));
         let [operand_type, result_type] = [inst.args[0], inst.results[0]].map(|value| self.function.ty(value));
-        if let Some(range) = Interval::of_calc(calc, operand_type, result_type, [0, 1, 2].map(operand)) {
+        let related = match calc {
+            Sub => self.known.range_of_ordered(inst.args[0], inst.args[1], result_type),
+            Lt | Le => (self.gaps.get(&inst.results[0]).and_then(|gap| self.known.range_of_gap(gap, operand_type)))
+                .map(|gap| [gap.least, gap.greatest].map(|end| end >= i128::from(calc == Lt)))
+                .and_then(|[surely, possibly]| (surely == possibly).then(|| Interval::point(surely.into()))),
+            _ => None,
+        };
+        if let Some(range) =
+            related.or_else(|| Interval::of_calc(calc, operand_type, result_type, [0, 1, 2].map(operand)))
+        {
             self.known.set(inst.results[0], range);
         }
     }
@@ -375,8 +451,14 @@ impl<'f> Walk<'_, 'f> {
             (Lt | Le, _) => {
                 let (less, more) = if holds { (left, right) } else { (right, left) };
                 let gap = i128::from((comparison == Lt) == holds);
-                known.narrow(less, Interval::new(i128::MIN, known.range(more).greatest - gap))
-                    && known.narrow(more, Interval::new(known.range(less).least + gap, i128::MAX))
+                let mark = known.trail.len();
+                let is_possible = known.narrow(less, Interval::new(i128::MIN, known.range(more).greatest - gap))
+                    && known.narrow(more, Interval::new(known.range(less).least + gap, i128::MAX));
+                if is_possible {
+                    let [less, more] = [less, more].map(|value| known.homes[value.index()]);
+                    known.orderings.push(Ordering { less, more, gap, mark });
+                }
+                is_possible
             }
             (Eq, true) | (Ne, false) => known.narrow(left, known.range(right)),
             _ => {

@@ -3,8 +3,12 @@
 //! Unlike a polynomial, a stride holds for every step of the computation too. So code can repeat those steps for the
 //! first iteration alone, and get the others by adding.
 
+use super::Uniformity;
 use crate::ir::{Calc::*, *};
 use rustc_hash::FxHashMap;
+
+/// With `limits::ARRAY_SCALARS`, this keeps the indices of a vector's lanes from wrapping between two valid ones.
+pub const LONGEST_STRIDE: i64 = 512;
 
 #[derive(Default)]
 pub struct Strides(FxHashMap<Value, i64>);
@@ -35,16 +39,23 @@ impl Strides {
         strides
     }
 
+    /// From lane to lane of one of the CPU's vectors.
+    pub fn across_lanes(function: &Function, body: &Region, uniformity: &Uniformity) -> Self {
+        let mut counters = vec![body.params[0]];
+        body.walk(&mut |inst| counters.extend(inst.results.iter().filter(|_| matches!(inst.op, Op::Builtin(_)))));
+        Self::within(function, body, &counters, LONGEST_STRIDE, |value| uniformity.varies(value))
+    }
+
     /// `None` for a value that does not change, as for one that changes unevenly.
     pub fn get(&self, value: Value) -> Option<i64> {
         self.0.get(&value).copied()
     }
 }
 
-fn of_result(function: &Function, inst: &Inst, stride: impl Fn(usize) -> Option<i64>) -> Option<i64> {
+pub(super) fn of_result(function: &Function, inst: &Inst, stride: impl Fn(usize) -> Option<i64>) -> Option<i64> {
     let Op::Calc(calc) = inst.op else { return None };
-    let is_word = |value: &Value| matches!(function.ty(*value), Type::U32 | Type::I32);
-    if !inst.args.iter().chain(&inst.results).all(is_word) {
+    let numbers = &inst.args[usize::from(calc == Select)..];
+    if !numbers.iter().chain(&inst.results).all(|value| function.ty(*value).is_word()) {
         return None;
     }
     let constant = || function.constant(inst.args[1]).map(|bits| i64::from(bits as i32));
@@ -54,6 +65,7 @@ fn of_result(function: &Function, inst: &Inst, stride: impl Fn(usize) -> Option<
         Sub => Some(stride(0)? - stride(1)?),
         Mul => Some(stride(0)? * constant()?),
         Shl => Some(stride(0)? << (constant()? & 31)),
+        Select if stride(0) == Some(0) && stride(1) == stride(2) => stride(1),
         _ => None,
     }
 }

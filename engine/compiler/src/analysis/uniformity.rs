@@ -29,6 +29,11 @@ impl Uniformity {
         Self::new(body, &body.params, &body.written() - &looping.declared())
     }
 
+    /// What depends on the contents of any memory.
+    pub fn from_data(kernel: &Function) -> Self {
+        Self::new(kernel.grid().body, &[], kernel.memories().map(|(memory, _)| memory).collect())
+    }
+
     /// What differs between the lanes of a chunk's vector loops, where each lane has a copy of every variable.
     pub fn across_lanes(chunk: &Function) -> Self {
         let mut uniformity = Self::default();
@@ -52,6 +57,11 @@ impl Uniformity {
         self.varying_memories.contains(&memory)
     }
 
+    /// Whether it is declared in the region.
+    pub fn is_private(&self, memory: Memory) -> bool {
+        self.private.contains(&memory)
+    }
+
     /// Whether the runs can differ in whether, how often or in what order they run the instruction's regions.
     pub fn diverges(&self, inst: &Inst) -> bool {
         matches!(inst.op, Op::Parallel(..)) || self.any_varies(inst.controls())
@@ -60,7 +70,7 @@ impl Uniformity {
     fn add(&mut self, body: &Region, values: &[Value], memories: FxHashSet<Memory>) {
         self.varying.extend(values);
         self.varying_memories.extend(memories);
-        self.private = body.insts.iter().flat_map(Inst::declared).collect();
+        self.private = body.declared();
         // A loop's later values feed its earlier ones, so one walk is not enough.
         loop {
             let known = self.varying.len() + self.varying_memories.len();

@@ -258,6 +258,46 @@ impl Builder {
         self.emit(Op::For(Order::Sequential), &[start, end], &[], vec![body]);
     }
 
+    /// A `For` that carries values. `write` takes the counter and those, and gives the next.
+    pub fn count_carrying(
+        &mut self,
+        bounds: [Value; 2],
+        initial: &[Value],
+        write: impl FnOnce(&mut Builder, Value, &[Value]) -> Values,
+    ) -> Inst {
+        let like =
+            |b: &mut Builder, values: &[Value]| -> Values { values.iter().map(|value| b.new_like(*value)).collect() };
+        let params = like(self, &[&bounds[..1], initial].concat());
+        let span = self.span;
+        self.open();
+        let yields = write(self, params[0], &params[1..]);
+        self.span = span;
+        let regions = vec![self.close(&params, &yields)];
+        let args = bounds.iter().chain(initial).copied().collect();
+        Inst { op: Op::For(Order::Sequential), args, results: like(self, initial), regions, span }
+    }
+
+    /// How many numbers lie from `start` up to `end`, as a `u32`. Both have 32 bits.
+    pub fn distance(&mut self, start: Value, end: Value) -> Value {
+        let last = self.calc(Calc::Max, [start, end]);
+        let distance = self.calc(Calc::Sub, [last, start]);
+        self.cast(distance, Type::U32)
+    }
+
+    /// `start`, and so many more, which are a `u32`.
+    pub fn advanced(&mut self, start: Value, steps: Value) -> Value {
+        let steps = self.cast(steps, self.ty(start));
+        self.calc(Calc::Add, [start, steps])
+    }
+
+    /// The quotient of two `u32`s, rounded up.
+    pub fn div_ceil(&mut self, count: Value, divisor: u32) -> Value {
+        let whole = self.calc_int(Calc::Div, count, divisor);
+        let rest = self.calc_int(Calc::Rem, count, divisor);
+        let further = self.calc_int(Calc::Min, rest, 1);
+        self.calc(Calc::Add, [whole, further])
+    }
+
     /// A `Loop` with no carried values; `write` emits its `While`.
     pub fn repeat(&mut self, write: impl FnOnce(&mut Builder)) {
         let body = self.region(&[], write);

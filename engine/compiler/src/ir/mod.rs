@@ -152,6 +152,13 @@ impl Function {
         self.values[value.index()].constant
     }
 
+    /// Those of a `For` whose bounds are constants.
+    pub fn trips(&self, looping: &Inst) -> Option<u64> {
+        let ty = self.ty(looping.args[0]);
+        let trips = ty.integer(self.constant(looping.args[1])?) - ty.integer(self.constant(looping.args[0])?);
+        Some(trips.max(0) as u64)
+    }
+
     /// The name of the user's variable that first held the value.
     pub fn name_of(&self, value: Value) -> Option<&Arc<str>> {
         self.values[value.index()].name.as_ref()
@@ -183,6 +190,11 @@ impl Function {
     pub(crate) fn new_value(&mut self, ty: Type) -> Value {
         self.values.push(ValueInfo { ty, constant: None, name: None });
         Value(self.values.len() as u32 - 1)
+    }
+
+    /// A new value of the same type.
+    pub(crate) fn new_like(&mut self, value: Value) -> Value {
+        self.new_value(self.ty(value))
     }
 
     /// A further parameter, and its position.
@@ -297,6 +309,20 @@ impl Inst {
         inputs
     }
 
+    /// Puts other values in place of some that are used here or inside.
+    pub fn substitute(&mut self, replacements: &FxHashMap<Value, Value>) {
+        self.walk_mut(&mut |inst| {
+            let yields = inst.regions.iter_mut().flat_map(|region| &mut region.yields);
+            for value in inst.args.iter_mut().chain(yields) {
+                *value = *replacements.get(value).unwrap_or(value);
+            }
+        });
+    }
+
+    pub fn has_check(&self) -> bool {
+        self.any(&|inst| matches!(inst.op, Op::Check(_)))
+    }
+
     /// The memories declared here or inside.
     pub fn declared(&self) -> FxHashSet<Memory> {
         let mut declared = FxHashSet::default();
@@ -344,6 +370,11 @@ impl Region {
     /// The `While` of a `Loop`'s region.
     pub fn exit(&self) -> &Inst {
         self.insts.iter().find(|inst| inst.op == Op::While).expect("every loop has an exit")
+    }
+
+    /// The memories declared anywhere inside.
+    pub fn declared(&self) -> FxHashSet<Memory> {
+        self.insts.iter().flat_map(Inst::declared).collect()
     }
 
     /// The memories written anywhere inside.

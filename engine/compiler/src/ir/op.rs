@@ -68,6 +68,15 @@ pub enum Op {
     Builtin(Builtin),
     /// For LLVM: `[first, advance]`. A load at their sum, which does not wrap.
     LoadAdvanced(Memory, Type),
+    /// For the CPU: `[index, count]`. Each lane copies so many elements, from its index on, into its column of the last
+    /// memory, which has a row of all the lanes for each element. The count is the same in all, and at most a cache line.
+    ReadRows(Memory, Type, Memory),
+    /// For the CPU: `[index, count]`, the other way round.
+    WriteRows(Memory, Type, Memory),
+    /// For the CPU: the low 32 bits of a buffer's address.
+    Address(Memory),
+    /// For the CPU: `[condition]`. Unless it holds, the rest of this vector's stores go through the caches.
+    MayStream,
     /// After scheduling for the CPU: the caller reads the variable once the function has returned.
     Export(Memory),
     /// After scheduling for a GPU. With `true`, it orders accesses to buffers too.
@@ -77,9 +86,9 @@ pub enum Op {
     ShuffleXor,
     /// After scheduling for a GPU: ends the thread.
     Exit,
-    /// For PTX: `[index]`, giving one, two or four aligned elements that start so many past it.
+    /// `[index]`, giving up to four elements that start so many past it. For PTX, they are one, two or four, and aligned.
     LoadRun(Memory, Type, i32),
-    /// For PTX: `[index, values…]`.
+    /// `[index, values…]`
     StoreRun(Memory, Type, i32),
 }
 
@@ -139,6 +148,8 @@ pub enum Level {
     Grid,
     Workgroups,
     Lanes,
+    /// For the CPU: one vector of so many lanes. Its extent, from one up to that number, says how many are active.
+    Vector(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -179,6 +190,8 @@ impl Op {
             | Op::Broadcast(memory, ty)
             | Op::Readback(memory, ty)
             | Op::LoadAdvanced(memory, ty)
+            | Op::ReadRows(memory, ty, _)
+            | Op::WriteRows(memory, ty, _)
             | Op::LoadRun(memory, ty, _)
             | Op::StoreRun(memory, ty, _) => Some((memory, ty)),
             _ => None,
@@ -189,7 +202,7 @@ impl Op {
     pub fn read(&self) -> Option<Memory> {
         match *self {
             Op::Store(..) | Op::StoreRun(..) => None,
-            Op::Export(memory) => Some(memory),
+            Op::Export(memory) | Op::WriteRows(.., memory) => Some(memory),
             _ => self.access().map(|(memory, _)| memory),
         }
     }
@@ -197,6 +210,7 @@ impl Op {
     pub fn written(&self) -> Option<Memory> {
         match *self {
             Op::Store(memory, _) | Op::StoreRun(memory, ..) => Some(memory),
+            Op::ReadRows(.., memory) | Op::WriteRows(memory, ..) => Some(memory),
             Op::Atomic(memory, ..) | Op::Reduce(memory, ..) | Op::Update(memory, ..) => Some(memory),
             _ => None,
         }
@@ -205,7 +219,10 @@ impl Op {
     /// Every memory that the instruction names.
     pub fn memories(&self) -> impl Iterator<Item = Memory> {
         let named = match *self {
-            Op::Swap(first, second) => [Some(first), Some(second)],
+            Op::Swap(first, second) | Op::ReadRows(first, _, second) | Op::WriteRows(first, _, second) => {
+                [Some(first), Some(second)]
+            }
+            Op::Address(memory) => [Some(memory), None],
             Op::Declare(memory) | Op::Len(memory) | Op::Allocate(memory, _) | Op::Export(memory) => {
                 [Some(memory), None]
             }

@@ -177,7 +177,12 @@ impl<'t> Parser<'t> {
         match *memories {
             [] => self.op_without_memory(&parts),
             [memory] => op_on_memory(&parts, memory),
-            [first, second] if mnemonic == "swap" => Some(Op::Swap(first, second)),
+            [first, second] => match parts[..] {
+                ["swap"] => Some(Op::Swap(first, second)),
+                ["read_rows", name] => Some(Op::ReadRows(first, Type::from_name(name)?, second)),
+                ["write_rows", name] => Some(Op::WriteRows(first, Type::from_name(name)?, second)),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -199,7 +204,9 @@ impl<'t> Parser<'t> {
                 let origin = Origin { name: self.function.name.to_string(), rounding, ..Origin::default() };
                 Op::Parallel(level, origin.into())
             }
+            ["vector", width] => Op::Parallel(Level::Vector(width.parse().ok()?), Origin::default().into()),
             ["launch", kernel] => Op::Launch(kernel.parse().ok()?),
+            ["may_stream"] => Op::MayStream,
             ["part"] => Op::Part,
             ["lane"] => Op::Builtin(Builtin::Lane),
             ["group", axis] => Op::Builtin(Builtin::Group(axis.parse().ok()?)),
@@ -224,6 +231,7 @@ fn op_on_memory(parts: &[&str], memory: Memory) -> Option<Op> {
         ["declare"] => Op::Declare(memory),
         ["len"] => Op::Len(memory),
         ["export"] => Op::Export(memory),
+        ["address"] => Op::Address(memory),
         ["allocate", size] => Op::Allocate(memory, size.parse().ok()?),
         ["load", name] => Op::Load(memory, ty(name)?),
         ["store", name] => Op::Store(memory, ty(name)?),

@@ -163,6 +163,7 @@ impl Op {
             Op::For(Order::Any) => "for.parallel".into(),
             Op::Loop => "loop".into(),
             Op::While => "while".into(),
+            Op::Parallel(level @ Level::Vector(width), _) => format!("{}.{width}", level.name()),
             Op::Parallel(level, origin) => match Rounding::OPTIONS.iter().find(|option| option.1 == origin.rounding) {
                 Some((option, _)) => format!("{}.{option}", level.name()),
                 None => level.name().into(),
@@ -181,6 +182,10 @@ impl Op {
             Op::Builtin(Builtin::SubgroupSize) => "subgroup_size".into(),
             Op::LoadAdvanced(_, ty) => format!("load_advanced.{ty}"),
             Op::Export(_) => "export".into(),
+            Op::ReadRows(_, ty, _) => format!("read_rows.{ty}"),
+            Op::WriteRows(_, ty, _) => format!("write_rows.{ty}"),
+            Op::MayStream => "may_stream".into(),
+            Op::Address(_) => "address".into(),
             Op::Barrier(false) => "barrier".into(),
             Op::Barrier(true) => "barrier.buffers".into(),
             Op::ShuffleXor => "shuffle_xor".into(),
@@ -197,6 +202,7 @@ impl Level {
             Level::Grid => "grid",
             Level::Workgroups => "workgroups",
             Level::Lanes => "lanes",
+            Level::Vector(_) => "vector",
         }
     }
 }

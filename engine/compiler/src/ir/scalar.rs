@@ -55,6 +55,16 @@ impl Type {
         self != Bool && !self.is_float()
     }
 
+    /// The signed integer of its size, as which a vector's lane holds the outcome of comparing two.
+    pub fn mask_element(self) -> Type {
+        [I8, I16, I32, I64][self.size().ilog2() as usize]
+    }
+
+    /// Whether it is an integer of 32 bits.
+    pub fn is_word(self) -> bool {
+        matches!(self, U32 | I32)
+    }
+
     pub fn is_wide_integer(self) -> bool {
         matches!(self, Usize | U64 | I64)
     }

@@ -13,11 +13,11 @@ pub enum Stage {
     Host,
     /// A pure prologue, then one grid.
     Kernel,
-    /// A kernel whose values are all `bool` or have 32 or 64 bits. This holds in every later stage too.
+    /// A kernel whose values are all `bool` or have 32 or 64 bits. This holds in every later stage too, but for a chunk's lanes.
     Widened,
     /// A pure function that stands in for an operation which a target lacks.
     Routine,
-    /// What a CPU's thread runs for one chunk of a grid. Its parallel loops have one axis, and become vector loops.
+    /// What a CPU's thread runs for one chunk of a grid. Its only parallel loops are single vectors.
     Chunk,
     /// What one thread of a GPU runs.
     Thread,
@@ -43,7 +43,7 @@ impl Stage {
     }
 
     pub(super) fn has_narrow_values(self) -> bool {
-        matches!(self, Lowered | Partitioned | Host | Kernel | Routine)
+        matches!(self, Lowered | Partitioned | Host | Kernel | Routine | Chunk)
     }
 
     pub(super) fn allows(self, op: &Op) -> bool {
@@ -56,8 +56,8 @@ impl Stage {
             Op::Atomic(.., Atomic::FlushingAdd) => matches!(self, Thread | Ptx),
             Op::Atomic(..) => !matches!(self, Host | Routine),
             Op::Check(_) => !matches!(self, Wgsl | Ptx),
-            Op::Reduce(..) | Op::Peek(..) | Op::Print(_) => is_unscheduled,
-            Op::Update(..) => is_unscheduled || self == Chunk,
+            Op::Peek(..) | Op::Print(_) => is_unscheduled,
+            Op::Reduce(..) | Op::Update(..) => is_unscheduled || self == Chunk,
             Op::Part => self == Widened,
             Op::Parallel(..) => is_unscheduled || self == Chunk,
             Op::Iteration(_) => is_unscheduled && self != Widened,
@@ -67,10 +67,11 @@ impl Stage {
             Op::Broadcast(..) => matches!(self, Partitioned | Kernel | Widened | Chunk | Thread | Wgsl),
             Op::Launch(_) => self == Host,
             Op::Builtin(_) => is_thread || self == Chunk,
-            Op::LoadAdvanced(..) | Op::Export(_) => self == Chunk,
+            Op::LoadAdvanced(..) | Op::Export(_) | Op::Address(_) => self == Chunk,
+            Op::ReadRows(..) | Op::WriteRows(..) | Op::MayStream => self == Chunk,
             Op::Barrier(_) | Op::ShuffleXor => is_thread,
             Op::Exit => matches!(self, Thread | Ptx),
-            Op::LoadRun(..) | Op::StoreRun(..) => self == Ptx,
+            Op::LoadRun(..) | Op::StoreRun(..) => matches!(self, Chunk | Ptx),
         }
     }
 }

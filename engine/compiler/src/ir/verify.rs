@@ -105,7 +105,7 @@ impl Verifier<'_> {
     fn may_nest(&self, outer: Option<Level>, inner: Level) -> bool {
         match self.function.stage {
             Stage::Lowered => true,
-            Stage::Chunk => outer.is_none(),
+            Stage::Chunk => outer.is_none() && matches!(inner, Level::Vector(_)),
             _ if inner == Level::Lanes => outer == Some(Level::Workgroups),
             _ => outer.is_none(),
         }

@@ -1,8 +1,10 @@
 //! Rewrites of a kernel's IR. `optimise` serves every target; back ends call the others as their target requires.
 
 pub(crate) mod atomics;
+mod carry;
 mod count_loops;
 mod dead_code;
+mod differences;
 pub(crate) mod expand;
 mod fusion;
 mod hoist;
@@ -32,10 +34,13 @@ use crate::{Buffer, Kernel, limits};
 const WIDEN: Pass = Pass::new("widen", widen::widen);
 pub(crate) const PROMOTE: Pass = Pass::new("promote", promote::promote);
 pub(crate) const SIMPLIFY: Pass = Pass::new("simplify", simplify::simplify);
+const DIFFERENCES: Pass = Pass::new("differences", differences::cancel);
 const COUNT_LOOPS: Pass = Pass::new("count_loops", count_loops::count_loops);
 pub(crate) const UNROLL: Pass = Pass::new("unroll", unroll::unroll);
 pub(crate) const DEAD_CODE: Pass = Pass::new("dead_code", dead_code::remove);
 pub(crate) const HOIST: Pass = Pass::new("hoist", hoist::hoist);
+pub(crate) const HOIST_LOADS: Pass = Pass::new("hoist_loads", hoist::hoist_loads);
+pub(crate) const CARRY_ELEMENTS: Pass = Pass::new("carry_elements", carry::carry_elements);
 pub(crate) const MULTIPLY_ADD: Pass = Pass::new("multiply_add", multiply_add::contract);
 pub(crate) const SHARE_SCRATCH: Pass = Pass::new("share_scratch", scratch::share);
 
@@ -54,6 +59,7 @@ const OPTIMISE: Pass = Pass::pipeline(
         updates::PRIVATE_UPDATES,
         PROMOTE,
         SIMPLIFY,
+        DIFFERENCES,
         COUNT_LOOPS,
         UNROLL,
         // Unrolling makes indices constant, which frees arrays from memory and may fix the bounds of further loops.
@@ -69,12 +75,23 @@ pub(crate) const PASSES: &[Pass] = &[
     WIDEN,
     PROMOTE,
     SIMPLIFY,
+    DIFFERENCES,
     COUNT_LOOPS,
     UNROLL,
     DEAD_CODE,
     HOIST,
+    HOIST_LOADS,
+    CARRY_ELEMENTS,
     MULTIPLY_ADD,
     SHARE_SCRATCH,
+    Pass::new("tiling", |function| {
+        if let Some(tiling) = Tiling::of_grid(function, function.grid().inst) {
+            function.rebuild_grid(|b, grid| {
+                let tiled = tiling.apply(b, grid, 2);
+                b.push(tiled);
+            });
+        }
+    }),
     SWEEP,
     TIDY,
     OPTIMISE,
@@ -121,7 +138,18 @@ fn use_proofs(function: &mut Function, proofs: &Proofs) {
             b.push(inst);
         }
     });
+    differences::count_from_zero(function, proofs);
     narrow::narrow(function, proofs);
     function.verify("narrow");
+    let params = function.body.params.clone();
+    function.rebuild(|b, insts| {
+        for (position, bits) in proofs.known_params() {
+            let ty = b.ty(params[position]);
+            let constant = b.bits(ty, bits);
+            b.replace(params[position], constant);
+        }
+        b.extend(insts);
+    });
+    function.body.params = params;
     SWEEP.run(function);
 }

@@ -15,7 +15,7 @@ struct Cell {
 }
 
 pub fn promote(function: &mut Function) {
-    let mut promoted: FxHashSet<_> = function.body.insts.iter().flat_map(Inst::declared).collect();
+    let mut promoted = function.body.declared();
     let indexed = function.indexed_memories();
     promoted.retain(|memory| function.memory(*memory).space == Space::Local && !indexed.contains(memory));
     if !promoted.is_empty() {

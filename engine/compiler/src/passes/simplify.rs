@@ -53,6 +53,9 @@ impl Simplifier {
                     b.replace(inst.results[0], value);
                 }
                 Op::If => self.branch(b, inst),
+                Op::For(_) if inst.args[0] == inst.args[1] => {
+                    inst.results.iter().zip(&inst.args[2..]).for_each(|(result, initial)| b.replace(*result, *initial));
+                }
                 Op::For(_) | Op::Loop | Op::Parallel(..) => self.looping(b, inst),
                 Op::Check(_) if b.constant(inst.args[0]) == Some(1) => {}
                 Op::Check(_) => {

@@ -22,9 +22,15 @@ pub struct Tiling {
 }
 
 impl Tiling {
-    pub fn of(function: &Function, grid: &Inst) -> Option<Self> {
+    /// For the last two axes of a grid.
+    pub fn of_grid(function: &Function, grid: &Inst) -> Option<Self> {
         let (Op::Parallel(Level::Grid, _), body) = (&grid.op, &grid.regions[0]) else { return None };
         let [.., row, column] = body.params[..] else { return None };
+        Self::of(function, body, row, column)
+    }
+
+    /// For any two of its indices, once they have become the last.
+    pub fn of(function: &Function, body: &Region, row: Value, column: Value) -> Option<Self> {
         if body.size() > LONGEST_BODY || body.any(&|inst| matches!(inst.op, Op::Declare(_) | Op::Print(_))) {
             return None;
         }
@@ -176,8 +182,7 @@ impl Jam<'_> {
             } else {
                 // A waiting check may be what makes a load safe, or a loop end. Even a shared load's own check waits,
                 // since its message names the row.
-                let checks = |inst: &Inst| inst.any(&|inner| matches!(inner.op, Op::Check(_)));
-                if !inst.op.is_pure() && waiting.iter().any(checks) {
+                if !inst.op.is_pure() && waiting.iter().any(Inst::has_check) {
                     self.row_by_row(b, &mut waiting);
                 }
                 b.push(inst);

@@ -7,15 +7,17 @@ use std::fmt::Write;
 
 type Report = fn(&Function, &[u64]) -> String;
 
-pub const ALL: [(&str, Report); 11] = [
+pub const ALL: [(&str, Report); 13] = [
     ("accesses", accesses_with_strides),
     ("checks", checks),
     ("dependences", dependences),
     ("footprint", footprint),
+    ("free_loops", free_loops),
     ("hazards", hazards_found),
     ("induction", induction),
     ("liveness", liveness),
     ("ranges", ranges),
+    ("slopes", slopes),
     ("uniformity", uniformity),
     ("verifier", verifier),
     ("widths", narrowed),
@@ -189,4 +191,25 @@ fn uniformity(function: &Function, _: &[u64]) -> String {
 
 fn verifier(function: &Function, _: &[u64]) -> String {
     function.well_formed().map_or_else(|problem| format!("{problem}\n"), |()| "well formed\n".into())
+}
+
+fn slopes(function: &Function, _: &[u64]) -> String {
+    let body = function.grid().body;
+    let slopes = Slopes::along(function, body, body.params[0], &[]);
+    annotated(function, |inst| {
+        Some(slopes.get(*inst.results.first()?).map_or("uneven".into(), |slope| slope.to_string()))
+    })
+}
+
+/// A line for each `For`.
+fn free_loops(function: &Function, _: &[u64]) -> String {
+    let independent = independent_loops(function, |_| true);
+    let mut text = String::new();
+    function.body.walk(&mut |inst| {
+        if inst.op.is_for() {
+            let is_independent = independent.contains(&inst.regions[0].params[0]);
+            _ = writeln!(text, "independent in memory: {is_independent}; totals: {:?}", totals(inst));
+        }
+    });
+    text
 }

@@ -2,14 +2,13 @@
 
 use super::chunks::Chunks;
 use crate::devices::backend::{Failure, Launch};
-use squall_compiler::back::cpu::{Compiled, Frame, Partial};
-use squall_compiler::ir::{Calc, Level, Type};
+use squall_compiler::back::cpu::{Compiled, Frame, MOST_LANES, Partial};
+use squall_compiler::ir::{Calc, Type};
 use squall_compiler::status;
 
 /// A kernel, with its machine's form of the code.
 pub struct Loaded<F> {
     pub compiled: Compiled,
-    pub level: Level,
     pub function: F,
 }
 
@@ -23,16 +22,16 @@ pub struct Job<'j> {
 impl<'j> Job<'j> {
     /// `locate` gives a buffer's address and its size.
     pub fn new<F>(loaded: &'j Loaded<F>, launch: &Launch, locate: impl FnMut(u32) -> [u64; 2]) -> Self {
-        let Loaded { compiled, level, .. } = loaded;
+        let compiled = &loaded.compiled;
         let mut slots = [launch.args, &[launch.number.into()]].concat();
         slots.resize(compiled.frame.args as usize, 0);
         slots.extend(compiled.frame.buffers.iter().copied().flat_map(locate));
-        Self { compiled, slots, chunks: Chunks::new(launch.extents, compiled, *level, launch.parts) }
+        Self { compiled, slots, chunks: Chunks::new(launch.extents, compiled, launch.parts) }
     }
 
     /// Joins the totals of the two halves of a range of chunks. Halving makes the tree's shape independent of threads.
     pub fn combine(&self, mut totals: Vec<u64>, second: Vec<u64>) -> Vec<u64> {
-        // A half that was skipped after a fault has no totals.
+        // A half that is empty, or was skipped after a fault, has no totals.
         for index in 0..totals.len().min(second.len()) {
             let partial = &self.compiled.reductions[index];
             totals[index] = partial.calc.evaluate(partial.ty, partial.ty, [totals[index], second[index], 0]);
@@ -42,8 +41,7 @@ impl<'j> Job<'j> {
 
     /// `scratch` is that part of the frame whose function has failed at `site`.
     pub fn fault(&self, site: u32, scratch: &[u8]) -> Failure {
-        let lane =
-            (0..self.compiled.width as usize).find(|lane| Type::U32.read(scratch, *lane) != Some(0)).unwrap_or(0);
+        let lane = (0..MOST_LANES as usize).find(|lane| Type::U32.read(scratch, *lane) != Some(0)).unwrap_or(0);
         let mut words = Vec::new();
         for (ty, spilled) in self.compiled.messages[&site].iter().zip(scratch.chunks(Frame::SPILL as usize).skip(1)) {
             let count = status::words(*ty) as usize;

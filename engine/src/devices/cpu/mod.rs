@@ -8,7 +8,7 @@ mod chunks;
 mod job;
 
 #[cfg(not(target_arch = "wasm32"))]
-pub use jit::cache_code_in;
+pub use jit::{cache_code_in, find_llvm_in};
 
 use super::backend::{Backend, Session};
 use super::registry::name_of;

@@ -25,6 +25,7 @@ fn note_uses(lifetimes: &mut Lifetimes, stmts: &[Stmt]) {
             }
             Stmt::Loop(body) => lifetimes.in_loop(|lifetimes| note_uses(lifetimes, body)),
             Stmt::Return(_) | Stmt::From(_) => {}
+            Stmt::LoadRun(..) | Stmt::StoreRun(..) | Stmt::Prefetch(_) => unreachable!("only wide code has these"),
         }
     }
 }

@@ -1,50 +1,77 @@
 //! SIMD code for the CPU: iterations run across the lanes of vectors.
 //!
-//! `chunks` makes the function that runs one chunk of the grid; `vectorise` turns it into the `lane` IR, of any width;
-//! `simd128` cuts that into 128-bit operations, which `wasm` and the engine's Cranelift print, and `llvm` prints it whole.
+//! `schedule` chooses which loops those are, and in what order they run. `nest` rewrites the kernel to match, as the
+//! function that runs one chunk of the grid. `vectorise` turns that into the `lane` IR, of any width; `simd128` cuts it
+//! into 128-bit operations, which `wasm` and the engine's Cranelift print, and `llvm` prints it whole.
 
 mod access;
-mod chunks;
 mod contention;
-mod gathers;
+mod divisions;
+mod inductions;
 pub mod lane;
 pub mod llvm;
 mod locals;
+mod narrow_lanes;
+mod nest;
+mod rows;
+mod runs;
+mod schedule;
 mod simd128;
 mod updates;
 mod vectorise;
 mod walking_loads;
 pub mod wasm;
 
+pub use nest::Cut;
+
+use crate::back::log;
 use crate::back::reduce::Accumulator;
 use crate::ir::{Calc, Calc::*, Function, Level, Op, Rounding, Space, Type};
 use crate::passes::expand::{self, Arithmetic};
-use crate::passes::{self, DEAD_CODE, HOIST, MULTIPLY_ADD, PROMOTE, Pass, SHARE_SCRATCH, SIMPLIFY, Tiling, atomics};
+use crate::passes::{
+    self, CARRY_ELEMENTS, DEAD_CODE, HOIST, HOIST_LOADS, MULTIPLY_ADD, PROMOTE, Pass, SHARE_SCRATCH, SIMPLIFY, atomics,
+};
 use crate::target::CpuTarget;
-use crate::{Choices, Kernel, limits};
+use crate::{Kernel, Listing, Span, limits};
+use nest::axes::{self, Axes};
 use rustc_hash::FxHashMap;
+use schedule::{Pattern, Schedule};
 
-const MOST_LANES: u32 = 64;
+pub const MOST_LANES: u32 = 128;
 
+const INDUCTIONS: Pass = Pass::new("inductions", inductions::from_counters);
+const TEST_IN_PLACE: Pass = Pass::new("test_in_place", narrow_lanes::test_in_place);
+const RUNS: Pass = Pass::new("cpu_runs", runs::form);
 const CONTENTION: Pass = Pass::new("contention", contention::count_privately);
 const ATOMICS: Pass = Pass::new("cpu_atomics", |function| {
     atomics::on_bits(function, |calc, ty| !ty.is_float() && !matches!(calc, Min | Max));
 });
-const TOTAL_DIVISION: Pass = Pass::new("total_division", make_division_total);
+const TOTAL_DIVISION: Pass = Pass::new("total_division", divisions::make_total);
+const FLOAT_QUOTIENTS: Pass = Pass::new("float_quotients", divisions::as_floats);
+const RECIPROCALS: Pass = Pass::new("reciprocals", divisions::by_reciprocals);
 /// The guards of divisions come after `SIMPLIFY`, which would drop one that only a branch's inactive lanes need.
-const IMPROVE: Pass = Pass::pipeline("improve_for_cpu", &[PROMOTE, SIMPLIFY, TOTAL_DIVISION, HOIST]);
+const IMPROVE: Pass = Pass::pipeline("improve_for_cpu", &[PROMOTE, SIMPLIFY, DEAD_CODE, TOTAL_DIVISION, HOIST]);
 const WALKING_LOADS: Pass = Pass::new("walking_loads", walking_loads::split);
 const PLAIN_LOOPS: Pass = Pass::new("plain_loops", plain_loops);
 
 pub(crate) const PASSES: &[Pass] = &[
-    Pass::new("inline_routines", |function| expand::inline(function, &arithmetic(CpuTarget::WIDEST))),
-    Pass::new("tiling", |function| {
-        _ = tile(function, CpuTarget::WASM, Choices { rows: Some(2), ..Choices::default() })
+    Pass::new("inline_routines", |function| expand::inline(function, &arithmetic(CpuTarget::AVX512))),
+    Pass::new("nest", |function| {
+        let target = CpuTarget::WASM;
+        let mut scheduled = Scheduled::new(&function.clone().into(), target);
+        nest::build(&mut scheduled.function, &scheduled.axes, &scheduled.schedule.chosen, target);
+        passes::TIDY.run(&mut scheduled.function);
+        *function = scheduled.function;
     }),
-    Pass::new("chunks", |function| drop(chunks::schedule(function, 4, false))),
+    INDUCTIONS,
+    RUNS,
+    Pass::new("narrow_lanes", |function| narrow_lanes::narrow(function, CpuTarget::WASM)),
+    TEST_IN_PLACE,
     CONTENTION,
     ATOMICS,
     TOTAL_DIVISION,
+    RECIPROCALS,
+    FLOAT_QUOTIENTS,
     WALKING_LOADS,
     PLAIN_LOOPS,
 ];
@@ -53,10 +80,10 @@ pub(crate) const PASSES: &[Pass] = &[
 pub struct Compiled {
     pub code: lane::Code,
     pub frame: Frame,
-    /// The iterations that one step of the innermost loop covers.
+    /// Among how many lanes the iterations of the grid are dealt.
     pub width: u32,
-    /// Those of the last axis but one that it covers, which its chunk counts in tiles of.
-    pub rows: u32,
+    /// For each axis of the launch, the innermost loop's first.
+    pub cuts: Vec<Cut>,
     pub reductions: Vec<Partial>,
     /// For each site, the types of the values that a failed check leaves in the frame.
     pub messages: FxHashMap<u32, Vec<Type>>,
@@ -97,32 +124,83 @@ pub struct Partial {
     pub access: Type,
 }
 
-pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
-    limits::with_deep_stack(|| {
-        let arithmetic = arithmetic(target);
+/// A kernel in the shape that its schedule speaks of.
+struct Scheduled {
+    function: Function,
+    axes: Axes,
+    schedule: Schedule,
+}
+
+impl Scheduled {
+    fn new(kernel: &Kernel, target: CpuTarget) -> Self {
         let mut function = kernel.function.clone();
-        let has_loop = kernel.grid().has_inner_loop();
+        log::lower_prints(&mut function);
         if kernel.grid().level == Level::Grid {
             SHARE_SCRATCH.run(&mut function);
         }
-        expand::inline(&mut function, &arithmetic);
-        let size = function.body.size();
-        let one_by_one = kernel.choices.vectors.is_none() && gathers::outweigh_vectors(&function);
-        let (width, rows) = if one_by_one { (4, 1) } else { tile(&mut function, target, kernel.choices) };
-        let accumulators = chunks::schedule(&mut function, width, one_by_one);
+        HOIST.run(&mut function);
+        INDUCTIONS.run(&mut function);
+        let mut axes = axes::unroll_short(&mut function);
+        CARRY_ELEMENTS.run(&mut function);
+        let free = schedule::free_loops(&function);
+        axes::absorb_loops(&mut function, &mut axes, &free);
+        function.verify("absorb_loops");
+        HOIST_LOADS.run(&mut function);
+        let schedule = Schedule::choose(&function, &free, target, kernel.choices);
+        Self { function, axes, schedule }
+    }
+}
+
+/// The schedule that [`compile`] would follow, in words.
+pub fn explain(kernel: &Kernel, target: CpuTarget) -> Listing {
+    limits::with_deep_stack(|| {
+        let Scheduled { function, schedule, .. } = Scheduled::new(kernel, target);
+        schedule::report(&function, &schedule)
+    })
+}
+
+/// The places of the accesses that its vectors would make lane by lane: gathers and scatters.
+pub fn scattered_accesses(kernel: &Kernel, target: CpuTarget) -> Vec<Span> {
+    let plan = limits::with_deep_stack(|| Scheduled::new(kernel, target)).schedule.chosen.plan;
+    let accesses = plan.vectors.iter().flat_map(|vector| &vector.accesses);
+    accesses
+        .filter(|access| matches!(access.pattern, Pattern::Scattered | Pattern::Run))
+        .map(|access| access.span)
+        .collect()
+}
+
+pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
+    limits::with_deep_stack(|| {
+        let Scheduled { mut function, axes, schedule } = Scheduled::new(kernel, target);
+        let has_loop = kernel.grid().has_inner_loop();
+        let mut size = 0;
+        kernel.function.body.walk(&mut |inst| size += schedule::instructions(inst));
+        let nest::Nest { cuts, accumulators, streamed } = nest::build(&mut function, &axes, &schedule.chosen, target);
         CONTENTION.run(&mut function);
         ATOMICS.run(&mut function);
-        expand::inline(&mut function, &arithmetic);
+        PROMOTE.run(&mut function);
+        SIMPLIFY.run(&mut function);
+        if target.takes_any_width() {
+            FLOAT_QUOTIENTS.run(&mut function);
+        }
+        expand::inline(&mut function, &arithmetic(target));
         IMPROVE.run(&mut function);
         if target.fma && kernel.grid().origin.rounding != Rounding::Exact {
             MULTIPLY_ADD.run(&mut function);
         }
+        if !target.takes_any_width() {
+            RECIPROCALS.run(&mut function);
+        }
+        RUNS.run(&mut function);
+        narrow_lanes::narrow(&mut function, target);
+        function.verify("narrow_lanes");
+        TEST_IN_PLACE.run(&mut function);
         if target.takes_split_indices() {
             WALKING_LOADS.run(&mut function);
         }
         DEAD_CODE.run(&mut function);
         PLAIN_LOOPS.run(&mut function);
-        let (code, frame, offsets) = vectorise::vectorise(&function, width, target);
+        let (code, frame, offsets) = vectorise::vectorise(&function, &streamed, target);
         let reductions = accumulators.iter().filter_map(|Accumulator { reduction, memory }| {
             let Space::Buffer(buffer) = function.memory(reduction.memory).space else { return None };
             let offset = *offsets.get(memory)?;
@@ -139,8 +217,8 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
             messages,
             code: if target.takes_any_width() { code } else { simd128::split(&code) },
             frame,
-            width,
-            rows,
+            width: schedule.chosen.plan.widest().unwrap_or(1),
+            cuts,
             reductions: reductions.collect(),
             cost: (!has_loop).then_some(size),
         }
@@ -149,63 +227,6 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
 
 fn arithmetic(target: CpuTarget) -> Arithmetic {
     Arithmetic { wide: true, wide_counts: true, fma: target.fma, ieee: true, min_max: false, fast: None }
-}
-
-/// Tiles the grid if that gains. Returns the lanes and the rows that one step covers.
-fn tile(function: &mut Function, target: CpuTarget, choices: Choices) -> (u32, u32) {
-    // The sums take three quarters of the registers, of which only AVX-512 has 32.
-    let (vectors, for_sums) = if target.vector_bytes == 64 { (4, 24) } else { (2, 12) };
-    let vectors = choices.vectors.unwrap_or(vectors);
-    let tiling = Tiling::of(function, function.grid().inst);
-    let rows = tiling.as_ref().map_or(1, |tiling| choices.rows.unwrap_or(for_sums / vectors / tiling.sums));
-    let Some(tiling) = tiling.filter(|_| rows > 1) else { return (width_for(function, target, choices), 1) };
-    function.rebuild_grid(|b, grid| {
-        let tiled = tiling.apply(b, grid, rows);
-        b.push(tiled);
-    });
-    function.verify("tiling");
-    ((vectors * target.vector_bytes / tiling.sum_bytes).clamp(4, MOST_LANES), rows)
-}
-
-/// Several registers for each value hide latency, until they no longer fit or the code grows too long.
-fn width_for(function: &Function, target: CpuTarget, choices: Choices) -> u32 {
-    let is_wide = function.body.any(&|inst| inst.results.iter().any(|result| function.ty(*result).size() == 8));
-    // A loop's values must all stay in registers, of which only AVX-512 has 32.
-    let is_crowded = target.vector_bytes < 64 && function.body.any(&|inst| matches!(inst.op, Op::For(_) | Op::Loop));
-    let registers = match (function.body.size(), is_wide) {
-        (..400, false) if !is_crowded => 4,
-        (..400, _) | (..2000, false) => 2,
-        _ => 1,
-    };
-    let mut most_lanes = None;
-    function.body.walk(&mut |inst| {
-        if let Op::Parallel(Level::Lanes, _) = inst.op {
-            most_lanes = most_lanes.max(inst.args.last().and_then(|extent| function.constant(*extent)));
-        }
-    });
-    let useful = most_lanes.map_or(MOST_LANES, |lanes| (lanes.clamp(4, MOST_LANES.into()) as u32).next_power_of_two());
-    (choices.vectors.unwrap_or(registers) * target.vector_bytes / 4).min(useful)
-}
-
-/// The processor traps where the IR gives any value, and an inactive lane may hold any divisor.
-fn make_division_total(function: &mut Function) {
-    function.rewrite(|b, mut inst| {
-        if let (Op::Calc(Div | Rem), &[dividend, divisor]) = (&inst.op, &inst.args[..])
-            && let ty = b.ty(divisor)
-            && ty.is_integer()
-            && b.constant(divisor).is_none_or(|bits| bits == 0 || bits == ty.mask())
-        {
-            let mut traps = b.calc_int(Eq, divisor, 0);
-            if ty.is_signed() {
-                let overflows = [b.calc_int(Eq, dividend, ty.bounds().0), b.calc_int(Eq, divisor, -1)];
-                let overflows = b.calc(And, overflows);
-                traps = b.calc(Or, [traps, overflows]);
-            }
-            let one = b.int(ty, 1);
-            inst.args[1] = b.calc(Select, [traps, one, divisor]);
-        }
-        b.push(inst);
-    });
 }
 
 fn plain_loops(function: &mut Function) {

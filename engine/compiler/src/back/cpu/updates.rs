@@ -13,7 +13,7 @@ pub const MOST_WAITING_VALUES: usize = 32;
 impl Vectoriser<'_> {
     pub fn update(&mut self, updates: &[&Inst]) {
         let values = updates.iter().flat_map(|update| &update.args);
-        if !self.in_vector_loop {
+        if !self.in_vector {
             let scalars: Vec<_> = values.map(|value| self.lanes(*value).reg()).collect();
             self.update_one_lane(updates, &scalars);
         } else if !updates.is_empty() {

@@ -6,12 +6,12 @@ use super::updates::MOST_WAITING_VALUES;
 use crate::analysis::{Strides, Uniformity};
 use crate::ir::{Calc::*, *};
 use crate::target::CpuTarget;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A branch of this many pure operations is cheaper to run than to test.
 const UNTESTED_BRANCH: usize = 24;
-/// With `limits::ARRAY_SCALARS`, this keeps the lanes' indices from wrapping between two valid ones.
-const LONGEST_STRIDE: i64 = 1024;
+/// Outside a vector, the lanes in which a failed check leaves its values.
+const IDLE_WIDTH: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub(super) enum Lanes {
@@ -31,16 +31,20 @@ impl Lanes {
 pub(super) struct Vectoriser<'f> {
     pub function: &'f Function,
     pub uniformity: Uniformity,
+    /// Of the vector that is being written.
     pub width: u32,
     pub target: CpuTarget,
     pub code: Code,
     pub frame: Frame,
     pub offsets: FxHashMap<Memory, u32>,
+    pub streamed: &'f FxHashSet<Memory>,
     /// The active lanes, of which there is always one; `None` is all of them.
     pub mask: Option<Reg>,
-    pub in_vector_loop: bool,
+    pub in_vector: bool,
+    /// What else must hold for this vector's stores to stream.
+    pub may_stream: Option<Reg>,
     values: FxHashMap<Value, Lanes>,
-    /// From lane to lane, in the vector loop that is being written.
+    /// From lane to lane, in the vector that is being written.
     strides: Strides,
     /// By the value of the comparison.
     rising_indices: FxHashMap<Value, RisingIndices>,
@@ -54,20 +58,26 @@ struct RisingIndices {
     length: Reg,
 }
 
-/// Also returns where in the frame each variable lies.
-pub fn vectorise(function: &Function, width: u32, target: CpuTarget) -> (Code, Frame, FxHashMap<Memory, u32>) {
+/// `streamed` are the buffers that are only written. Also returns where in the frame each variable lies.
+pub fn vectorise(
+    function: &Function,
+    streamed: &FxHashSet<Memory>,
+    target: CpuTarget,
+) -> (Code, Frame, FxHashMap<Memory, u32>) {
     let uniformity = Uniformity::across_lanes(function);
-    let (frame, offsets) = super::access::lay_out(function, &uniformity, width);
+    let (frame, offsets) = super::access::lay_out(function);
     let mut v = Vectoriser {
         function,
         uniformity,
-        width,
+        width: IDLE_WIDTH,
+        streamed,
         target,
         code: Code::default(),
         frame,
         offsets,
         mask: None,
-        in_vector_loop: false,
+        in_vector: false,
+        may_stream: None,
         values: FxHashMap::default(),
         strides: Strides::default(),
         rising_indices: FxHashMap::default(),
@@ -190,7 +200,7 @@ impl Vectoriser<'_> {
                     let zero = self.code.constant(Type::U32, 1, 0);
                     self.values.insert(
                         inst.results[0],
-                        if self.in_vector_loop { Lanes::Linear(zero, 1) } else { Lanes::Uniform(zero) },
+                        if self.in_vector { Lanes::Linear(zero, 1) } else { Lanes::Uniform(zero) },
                     );
                 }
                 Op::Declare(_) | Op::Export(_) => {}
@@ -198,12 +208,20 @@ impl Vectoriser<'_> {
                     self.load(inst, memory, ty)
                 }
                 Op::Store(memory, ty) => self.store(inst, memory, ty),
+                Op::LoadRun(memory, ty, _) => self.load_run(inst, memory, ty),
+                Op::StoreRun(memory, ty, _) => self.store_run(inst, memory, ty),
+                Op::ReadRows(memory, ty, tile) | Op::WriteRows(memory, ty, tile) => self.rows(inst, memory, ty, tile),
+                Op::MayStream => self.may_stream = Some(self.lanes(inst.args[0]).reg()),
+                Op::Address(memory) => {
+                    let address = self.low_address(memory);
+                    self.define(inst.results[0], address);
+                }
                 Op::Atomic(memory, ty, atomic) => self.atomic(inst, memory, ty, atomic),
                 Op::Update(..) => updates.push(inst),
                 Op::Check(check) => self.check(inst, check.site),
                 Op::If => self.branch(inst),
                 Op::Loop => self.looping(inst),
-                Op::Parallel(..) => self.vector_loop(inst),
+                Op::Parallel(Level::Vector(width), _) => self.one_vector(inst, width),
                 ref other => unreachable!("{other:?} is lowered before vectorising"),
             }
         }
@@ -349,57 +367,40 @@ impl Vectoriser<'_> {
         inst.results.iter().zip(results).for_each(|(result, reg)| self.define(*result, reg));
     }
 
-    /// Whole vectors with no mask, then one masked vector for the rest.
-    fn vector_loop(&mut self, inst: &Inst) {
+    fn one_vector(&mut self, inst: &Inst, width: u32) {
         let body = &inst.regions[0];
-        let known = self.function.constant(inst.args[0]);
-        let count = self.shaped(inst.args[0], inst.args[0]);
-        let width = u64::from(self.width);
-        let [first, step, round_down] =
-            [0, width, Type::U32.wrap(-i128::from(width))].map(|bits| self.code.constant(Type::U32, 1, bits));
-        let whole = self.code.calc(And, &[count, round_down]);
-        self.values.insert(body.params[0], Lanes::Linear(first, 1));
-        let mut counters = vec![body.params[0]];
-        body.walk(&mut |inner| counters.extend(inner.results.iter().filter(|_| matches!(inner.op, Op::Builtin(_)))));
-        self.strides = Strides::within(self.function, body, &counters, LONGEST_STRIDE, |value| self.varies(value));
-        self.in_vector_loop = true;
-        if known.is_none_or(|count| count >= width) {
-            let stmts = self.nested(|v| {
-                let go_on = v.code.calc(Lt, &[first, whole]);
-                v.code.push(Stmt::BreakUnless(go_on));
-                v.insts(&body.insts);
-                v.code.push(Stmt::Set(first, Expr::Calc(Add, [first, step][..].into())));
+        self.width = width;
+        self.in_vector = true;
+        self.strides = Strides::across_lanes(self.function, body, &self.uniformity);
+        let zero = self.code.constant(Type::U32, 1, 0);
+        self.values.insert(body.params[0], Lanes::Linear(zero, 1));
+        let mask = (self.function.constant(inst.args[0]) != Some(width.into())).then(|| {
+            // Signed, since only AVX-512 compares unsigned lanes.
+            let bounds = [body.params[0], inst.args[0]].map(|bound| {
+                let unsigned = self.vector(bound);
+                self.code.set(Type::I32, width, Expr::Calc(Bitcast, [unsigned][..].into()))
             });
-            self.code.push(Stmt::Loop(stmts));
-        }
-        if known.is_none_or(|count| count % width != 0) {
-            let has_rest = self.code.calc(Lt, &[first, count]);
-            let tail = |v: &mut Self| {
-                let bounds = [v.vector(body.params[0]), v.spread(Lanes::Uniform(count))];
-                let mask = v.code.calc(Lt, &bounds);
-                v.masked(Some(mask), |v| v.insts(&body.insts));
-            };
-            self.fork(has_rest, tail, |_| {});
-        }
-        self.in_vector_loop = false;
+            self.code.calc(Lt, &bounds)
+        });
+        self.masked(mask, |v| v.insts(&body.insts));
+        self.in_vector = false;
+        self.may_stream = None;
+        self.width = IDLE_WIDTH;
+    }
+
+    /// A loop over the `u32`s from zero up to `end`.
+    pub fn count(&mut self, end: Reg, step: u32, body: impl FnOnce(&mut Self, Reg)) {
+        let [counter, step] = [0, step].map(|number| self.code.constant(Type::U32, 1, number.into()));
+        let stmts = self.nested(|v| {
+            let go_on = v.code.calc(Lt, &[counter, end]);
+            v.code.push(Stmt::BreakUnless(go_on));
+            body(v, counter);
+            v.code.push(Stmt::Set(counter, Expr::Calc(Add, [counter, step][..].into())));
+        });
+        self.code.push(Stmt::Loop(stmts));
     }
 
     pub fn load_frame(&mut self, ty: Type, offset: u32) -> Reg {
-        self.code.set(
-            ty,
-            1,
-            Expr::Load(
-                ty,
-                Address {
-                    base: None,
-                    offset: offset as i32,
-                    index: None,
-                    scale: 0,
-                    step: 0,
-                    advance: None,
-                    mask: None,
-                },
-            ),
-        )
+        self.code.set(ty, 1, Expr::Load(ty, Address { offset: offset as i32, ..Address::default() }))
     }
 }

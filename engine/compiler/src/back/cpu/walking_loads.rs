@@ -40,7 +40,7 @@ fn split_in_loop(b: &mut Builder, start: Value, body: &mut Region) {
     b.open();
     for mut inst in std::mem::take(&mut body.insts) {
         if let Op::Load(memory, ty) = inst.op
-            && matches!(b.memory(memory).space, Space::Buffer(_))
+            && matches!(b.memory(memory).space, Space::Buffer(_) | Space::Workgroup)
             && let Some(step @ 1..) = strides.get(inst.args[0])
         {
             let trips = b.calc(Sub, [counter, start]);

@@ -127,6 +127,7 @@ impl Printer<'_> {
                     self.get(&[*condition]);
                     self.emit([I::I32Eqz, I::BrIf(1)]);
                 }
+                Stmt::LoadRun(..) | Stmt::StoreRun(..) | Stmt::Prefetch(_) => unreachable!("only wide code has these"),
                 Stmt::From(span) => self.places.push((self.out.byte_len(), *span)),
                 Stmt::Return(code) => self.emit([I::I32Const(*code as i32), I::Return]),
             }
@@ -182,9 +183,9 @@ impl Printer<'_> {
                     *lane,
                 )
             }
-            Expr::Shuffle(a, b, words) => {
+            Expr::Shuffle(a, b, bytes) => {
                 self.get(&[*a, *b]);
-                I::I8x16Shuffle(super::lane::shuffled_bytes(*words))
+                I::I8x16Shuffle(*bytes)
             }
             Expr::Load(ty, address) => {
                 let at = self.address(address, *ty);
@@ -346,6 +347,7 @@ fn vector_operation(calc: Calc, ty: Type, result: Type) -> Option<I<'static>> {
         And => I::V128And,
         Or => I::V128Or,
         Xor => I::V128Xor,
+        _ if ty.size() < 4 => narrow_operation(calc, ty),
         Add => by_type(ty, [I::I32x4Add, I::I64x2Add, I::F32x4Add, I::F64x2Add]),
         Sub => by_type(ty, [I::I32x4Sub, I::I64x2Sub, I::F32x4Sub, I::F64x2Sub]),
         Mul => by_type(ty, [I::I32x4Mul, I::I64x2Mul, I::F32x4Mul, I::F64x2Mul]),
@@ -367,4 +369,28 @@ fn vector_operation(calc: Calc, ty: Type, result: Type) -> Option<I<'static>> {
         RoundEven => by_size(ty, I::F32x4Nearest, I::F64x2Nearest),
         _ => unreachable!("wasm has no vector {calc:?}"),
     })
+}
+
+/// On lanes of 8 or 16 bits.
+fn narrow_operation(calc: Calc, ty: Type) -> I<'static> {
+    let [of_bytes, of_pairs] = match (calc, ty.is_signed()) {
+        (Add, _) => [I::I8x16Add, I::I16x8Add],
+        (Sub, _) => [I::I8x16Sub, I::I16x8Sub],
+        (Mul, _) if ty.size() == 2 => return I::I16x8Mul,
+        (Shl, _) => [I::I8x16Shl, I::I16x8Shl],
+        (Eq, _) => [I::I8x16Eq, I::I16x8Eq],
+        (Ne, _) => [I::I8x16Ne, I::I16x8Ne],
+        (Shr, true) => [I::I8x16ShrS, I::I16x8ShrS],
+        (Shr, false) => [I::I8x16ShrU, I::I16x8ShrU],
+        (Lt, true) => [I::I8x16LtS, I::I16x8LtS],
+        (Lt, false) => [I::I8x16LtU, I::I16x8LtU],
+        (Le, true) => [I::I8x16LeS, I::I16x8LeS],
+        (Le, false) => [I::I8x16LeU, I::I16x8LeU],
+        (Min, true) => [I::I8x16MinS, I::I16x8MinS],
+        (Min, false) => [I::I8x16MinU, I::I16x8MinU],
+        (Max, true) => [I::I8x16MaxS, I::I16x8MaxS],
+        (Max, false) => [I::I8x16MaxU, I::I16x8MaxU],
+        _ => unreachable!("wasm has no {calc:?} of {ty} lanes"),
+    };
+    if ty.size() == 1 { of_bytes } else { of_pairs }
 }

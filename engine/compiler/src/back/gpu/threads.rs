@@ -54,7 +54,7 @@ pub fn schedule(kernel: &Kernel, target: &GpuTarget) -> Schedule {
     let reductions = Reduction::within(&main, &main.body, false);
     let plain = plain_geometry(kernel);
     let bundle = if vector_accesses && level == Level::Grid { coarsen::factor(&main, grid) } else { 1 };
-    let tiling = Tiling::of(&main, grid);
+    let tiling = Tiling::of_grid(&main, grid);
     let rows = tiling.as_ref().map_or(1, |_| kernel.choices.rows.unwrap_or(TILE_ROWS));
     let geometry = Geometry { bundle: [bundle, rows, 1], ..plain };
     let threads = geometry.threads;

@@ -80,7 +80,7 @@ impl Session for Kernels {
             let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
             pool.write(code.address(), &module);
             let function = Function { run: run.unchecked_into(), code, bytes: module.len() as u32, id };
-            let index = self.loaded.insert(Loaded { compiled, level: kernel.grid().level, function });
+            let index = self.loaded.insert(Loaded { compiled, function });
             Ok(Code { index, emulates: false })
         })
     }

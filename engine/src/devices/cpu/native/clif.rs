@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self, AbiParam, AtomicRmwOp, InstBuilder, MemFlagsData, Value, types};
 use cranelift_codegen::isa::TargetFrontendConfig;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use squall_compiler::back::cpu::lane::{Address, Class, Code, Expr, Reg, Stmt, shuffled_bytes};
+use squall_compiler::back::cpu::lane::{Address, Class, Code, Expr, Reg, Stmt};
 use squall_compiler::ir::{Atomic, Calc, Calc::*, Type};
 use std::collections::BTreeMap;
 
@@ -39,11 +39,10 @@ pub fn translate(code: &Code, function: &mut ir::Function, config: TargetFronten
 
 fn machine_type(class: Class) -> ir::Type {
     let lane = match class.ty {
-        Type::Bool if !class.is_vector() => types::I8,
+        Type::Bool => types::I8,
         Type::F32 => types::F32,
         Type::F64 => types::F64,
-        ty if ty.size() == 8 => types::I64,
-        _ => types::I32,
+        _ => ir::Type::int_with_byte_size(class.lane_bytes() as u16).expect("a lane has one, two, four or eight bytes"),
     };
     lane.by(class.lanes).unwrap_or(lane)
 }
@@ -132,6 +131,7 @@ impl Translator<'_> {
                     self.b.ins().brif(condition, next, &[], exit.expect("a break stands in a loop"), &[]);
                     self.start(next);
                 }
+                Stmt::LoadRun(..) | Stmt::StoreRun(..) | Stmt::Prefetch(_) => unreachable!("only wide code has these"),
                 Stmt::From(_) => {}
                 Stmt::Return(code) => {
                     let code = self.b.ins().iconst(types::I32, i64::from(*code));
@@ -183,9 +183,9 @@ impl Translator<'_> {
                 let scalar = self.get(*scalar);
                 self.b.ins().insertlane(vector, scalar, *lane)
             }
-            Expr::Shuffle(a, b, words) => {
+            Expr::Shuffle(a, b, bytes) => {
                 let [a, b] = [a, b].map(|reg| self.get(*reg)).map(|value| self.as_type(value, types::I8X16));
-                let picks = self.b.func.dfg.immediates.push(shuffled_bytes(*words)[..].into());
+                let picks = self.b.func.dfg.immediates.push(bytes[..].into());
                 self.b.ins().shuffle(a, b, picks)
             }
             Expr::Load(stored, address) => {

@@ -19,7 +19,8 @@ impl Compiler {
         let mut flags = settings::builder();
         let verify = if cfg!(debug_assertions) { "true" } else { "false" };
         let choices = [
-            ("opt_level", "speed"),
+            // The code is optimised already. Cranelift would move whatever depends on a constant back into its loop.
+            ("opt_level", "none"),
             ("enable_verifier", verify),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),

@@ -2,12 +2,22 @@
 
 use libloading::Library;
 use std::ffi::{c_char, c_int, c_void};
+use std::fs::DirEntry;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 /// The first that reads `ptr`.
 const OLDEST: u32 = 15;
 const NEWEST_SOUGHT: u32 = 30;
+const BACK_END: &str = if cfg!(target_arch = "aarch64") { "AArch64" } else { "X86" };
+
+static OWN_FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+/// Has the `cpu` device try a `libLLVM` in this folder before those of the machine, for a program that carries its own.
+/// Only the first call counts, and only before a device is opened.
+pub fn find_llvm_in(folder: impl Into<PathBuf>) {
+    OWN_FOLDER.get_or_init(|| folder.into());
+}
 
 /// Any of LLVM's opaque references.
 pub type Ref = *mut c_void;
@@ -82,24 +92,36 @@ impl Api {
         unsafe {
             self.library.get::<Ref>(b"LLVMPointerTypeIsOpaque").ok()?;
             for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter"] {
-                self.library.get::<unsafe extern "C" fn()>(format!("LLVMInitializeX86{part}").as_bytes()).ok()?();
+                let name = format!("LLVMInitialize{BACK_END}{part}");
+                self.library.get::<unsafe extern "C" fn()>(name.as_bytes()).ok()?();
             }
         }
         Some(self)
     }
 }
 
-/// Those of rustup's toolchains, then the system's; the newest first.
+/// The program's own, then those of rustup's toolchains, then the system's; the newest first.
 fn usual_paths() -> Vec<PathBuf> {
     let rustup =
         std::env::var_os("RUSTUP_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".rustup")));
-    let inside = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten();
     let toolchains = rustup.into_iter().flat_map(|home| inside(home.join("toolchains")));
-    let mut files: Vec<_> = toolchains.flat_map(|toolchain| inside(toolchain.path().join("lib"))).collect();
-    files.retain(|file| file.file_name().to_string_lossy().starts_with("libLLVM"));
-    files.sort_by_key(|file| std::cmp::Reverse(file.file_name()));
     let versions = (OLDEST..=NEWEST_SOUGHT).rev();
     let system = versions.flat_map(|major| [format!("libLLVM.so.{major}.1"), format!("libLLVM-{major}.so.1")]);
-    let homebrew = ["/usr/local/opt/llvm/lib/libLLVM.dylib".into()];
-    files.iter().map(|file| file.path()).chain(system.chain(homebrew).map(PathBuf::from)).collect()
+    let homebrew = ["/opt/homebrew", "/usr/local"].map(|prefix| format!("{prefix}/opt/llvm/lib/libLLVM.dylib"));
+
+    let mut paths = libraries_in(OWN_FOLDER.get().cloned().into_iter());
+    paths.extend(libraries_in(toolchains.map(|toolchain| toolchain.path().join("lib"))));
+    paths.extend(system.chain(homebrew).map(PathBuf::from));
+    paths
+}
+
+fn libraries_in(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let mut files: Vec<_> = folders.flat_map(inside).collect();
+    files.retain(|file| file.file_name().to_string_lossy().starts_with("libLLVM"));
+    files.sort_by_key(|file| std::cmp::Reverse(file.file_name()));
+    files.iter().map(DirEntry::path).collect()
+}
+
+fn inside(folder: PathBuf) -> impl Iterator<Item = DirEntry> {
+    folder.read_dir().into_iter().flatten().flatten()
 }

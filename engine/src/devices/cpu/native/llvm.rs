@@ -4,7 +4,7 @@ use super::libllvm::{Api, Ref};
 use super::{Entry, Function, cache};
 use scopeguard::guard;
 use squall_compiler::back::cpu::{lane, llvm};
-use squall_compiler::target::{CodeGenerator, CpuTarget};
+use squall_compiler::target::CpuTarget;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::null_mut;
 
@@ -23,23 +23,11 @@ pub struct Compiler {
     identity: String,
 }
 
-/// The bytes of the widest vectors, if LLVM can do better with them than Cranelift.
-fn vector_bytes() -> Option<u32> {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::is_x86_feature_detected as has;
-        let has_avx512 = has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
-        (has!("avx2") && has!("fma") && cfg!(unix)).then_some(if has_avx512 { 64 } else { 32 })
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    None
-}
-
 impl Compiler {
     /// The error is how to get one, if that would help.
     pub fn detect() -> Result<Self, Option<&'static str>> {
-        let target = CpuTarget { vector_bytes: vector_bytes().ok_or(None)?, fma: true, generator: CodeGenerator::Llvm };
-        let advice = "for wider ones, install LLVM 15 or later, or name its libLLVM in SQUALL_LLVM";
+        let target = CpuTarget::host().ok_or(None)?;
+        let advice = "for faster code, install LLVM 15 or later, or name its libLLVM in SQUALL_LLVM";
         let api = Api::get().ok_or(Some(advice))?;
         // SAFETY: Each gives a C string of its own.
         let host = [api.LLVMGetHostCPUName, api.LLVMGetHostCPUFeatures]

@@ -8,6 +8,7 @@ mod llvm;
 mod threads;
 
 pub use cache::cache_code_in;
+pub use libllvm::find_llvm_in;
 
 use crate::devices::backend::{Failure, Session};
 use crate::devices::code_table::CodeTable;
@@ -41,9 +42,13 @@ impl Machine {
     pub fn target(&self) -> CpuTarget {
         match self {
             Self::Llvm(compiler) => compiler.target,
-            Self::Cranelift(compiler, _) => {
-                CpuTarget { vector_bytes: 16, fma: compiler.has_fma(), generator: CodeGenerator::Cranelift }
-            }
+            Self::Cranelift(compiler, _) => CpuTarget {
+                vector_bytes: 16,
+                registers: if cfg!(target_arch = "x86_64") { 16 } else { 32 },
+                fma: compiler.has_fma(),
+                fast_gathers: false,
+                generator: CodeGenerator::Cranelift,
+            },
         }
     }
 

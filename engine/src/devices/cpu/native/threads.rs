@@ -1,15 +1,20 @@
-//! Runs the chunks of a launch on rayon's threads.
+//! Runs the chunks of a launch on the calling thread and rayon's.
 
 use super::{Function, Machine};
 use crate::devices::backend::{Code, Failure, Launch, LocalFuture};
 use crate::devices::code_table::CodeTable;
 use crate::devices::cpu::job::{self, Job, Loaded};
 use crate::devices::host_memory::{Aligned, Buffers, Runner};
+use crate::devices::sharing;
 use squall_compiler::Kernel;
 use squall_compiler::back::cpu;
 use std::cell::RefCell;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// So many stretches of chunks are dealt out, however many threads there are. A power of two.
+const MOST_STRETCHES: usize = 512;
 
 pub struct Kernels {
     pub machine: Machine,
@@ -21,7 +26,7 @@ impl Runner for Kernels {
         Box::pin(async {
             let mut compiled = cpu::compile(kernel, self.machine.target());
             let function = self.machine.load(&std::mem::take(&mut compiled.code))?;
-            Ok(self.loaded.insert(Loaded { compiled, level: kernel.grid().level, function }))
+            Ok(self.loaded.insert(Loaded { compiled, function }))
         })
     }
 
@@ -36,7 +41,7 @@ impl Runner for Kernels {
             [bytes.expose_provenance() as u64, bytes.len() as u64]
         });
         let run = Run { job: &job, launch, function: &loaded.function, first_failed: usize::MAX.into() };
-        for (partial, total) in job.compiled.reductions.iter().zip(run.chunks(0..job.chunks.count())?) {
+        for (partial, total) in job.compiled.reductions.iter().zip(run.shared(0..job.chunks.count())?) {
             job::deliver(partial, total, &mut buffers.bytes(partial.buffer)[job::place_of(partial)..]);
         }
         Ok(())
@@ -52,9 +57,30 @@ struct Run<'r> {
 }
 
 impl Run<'_> {
-    /// Returns the chunks' total of each reduction.
-    fn chunks(&self, chunks: Range<usize>) -> Result<Vec<u64>, Failure> {
-        if chunks.start > self.first_failed.load(Ordering::Relaxed) {
+    /// Returns the chunks' total of each reduction. The tree is that of `in_order`, whoever runs its parts.
+    fn shared(&self, chunks: Range<usize>) -> Result<Vec<u64>, Failure> {
+        if !self.job.chunks.is_worth_threads || chunks.len() == 1 {
+            return self.in_order(chunks);
+        }
+        if chunks.len() > self.job.chunks.most_at_once() {
+            let [first, second] = halves(chunks);
+            return Ok(self.job.combine(self.shared(first)?, self.shared(second)?));
+        }
+        let mut stretches = vec![chunks];
+        while stretches.len() < MOST_STRETCHES && stretches.iter().any(|stretch| stretch.len() > 1) {
+            stretches = stretches.into_iter().flat_map(halves).collect();
+        }
+        let outcomes = sharing::map(stretches.len(), |position| self.in_order(stretches[position].clone()));
+        let mut totals = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
+        while totals.len() > 1 {
+            let pairs = totals.as_chunks_mut().0.iter_mut();
+            totals = pairs.map(|[first, second]| self.job.combine(take(first), take(second))).collect();
+        }
+        Ok(totals.remove(0))
+    }
+
+    fn in_order(&self, chunks: Range<usize>) -> Result<Vec<u64>, Failure> {
+        if chunks.is_empty() || chunks.start > self.first_failed.load(Ordering::Relaxed) {
             return Ok(Vec::new());
         }
         if chunks.len() == 1 {
@@ -62,12 +88,8 @@ impl Run<'_> {
                 .one(chunks.start)
                 .inspect_err(|_| _ = self.first_failed.fetch_min(chunks.start, Ordering::Relaxed));
         }
-        let middle = chunks.start.midpoint(chunks.end);
-        let first = || self.chunks(chunks.start..middle);
-        let second = || self.chunks(middle..chunks.end);
-        let may_overlap = self.job.chunks.is_worth_threads && chunks.len() <= self.job.chunks.most_at_once();
-        let (first, second) = if may_overlap { rayon::join(first, second) } else { (first(), second()) };
-        Ok(self.job.combine(first?, second?))
+        let [first, second] = halves(chunks);
+        Ok(self.job.combine(self.in_order(first)?, self.in_order(second)?))
     }
 
     fn one(&self, number: usize) -> Result<Vec<u64>, Failure> {
@@ -94,4 +116,10 @@ impl Run<'_> {
             }
         })
     }
+}
+
+/// Of a single chunk, the second half is empty.
+fn halves(chunks: Range<usize>) -> [Range<usize>; 2] {
+    let middle = chunks.start.midpoint(chunks.end).max(chunks.end.min(chunks.start + 1));
+    [chunks.start..middle, middle..chunks.end]
 }

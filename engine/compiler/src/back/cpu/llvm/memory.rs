@@ -8,18 +8,14 @@ use std::collections::BTreeSet;
 /// See `limits::ARRAY_SCALARS`.
 const SLACK: u64 = 1 << 16;
 
-/// Tells LLVM that no two buffers overlap.
-pub fn alias_classes(slots: &BTreeSet<u32>) -> String {
-    let class = |slot: &u32| {
-        let tag = 2 * slot + 1;
-        let ty = 2 * slot + 2;
-        format!("!{tag} = !{{!{ty}, !{ty}, i64 0}}\n!{ty} = !{{!\"{slot}\", !0, i64 0}}\n")
+/// Tells LLVM that no two buffers or variables overlap.
+pub fn alias_classes(owners: &BTreeSet<u32>) -> String {
+    let class = |owner: &u32| {
+        let tag = 2 * owner + 1;
+        let ty = 2 * owner + 2;
+        format!("!{tag} = !{{!{ty}, !{ty}, i64 0}}\n!{ty} = !{{!\"{owner}\", !0, i64 0}}\n")
     };
-    format!("!0 = !{{!\"buffers\"}}\n{}", slots.iter().map(class).collect::<String>())
-}
-
-fn alias_tag(address: &Address) -> String {
-    address.base.map_or(String::new(), |slot| format!(", !tbaa !{}", 2 * slot + 1))
+    format!("!0 = !{{!\"memories\"}}\n{}", owners.iter().map(class).collect::<String>())
 }
 
 /// A scalar `bool` takes a byte.
@@ -28,14 +24,51 @@ fn in_memory(ty: Type, lanes: u32) -> Class {
 }
 
 impl Printer<'_> {
+    /// What ends a plain load or store.
+    fn annotations(&mut self, address: &Address) -> String {
+        self.owners.insert(address.owner);
+        let alignment = if address.streams { "64, !nontemporal !{i32 1}" } else { "1" };
+        format!("align {alignment}, !tbaa !{}", 2 * address.owner + 1)
+    }
+
+    pub(super) fn load_at(&mut self, class: Class, pointer: &str, address: &Address) -> Operand {
+        let annotations = self.annotations(address);
+        self.emit(class, format!("load {}, ptr {pointer}, {annotations}", of(class)))
+    }
+
+    pub(super) fn store_at(&mut self, value: &Operand, pointer: &str, address: &Address) {
+        let annotations = self.annotations(address);
+        self.line(format!("store {value}, ptr {pointer}, {annotations}"));
+    }
+
+    /// From the type in memory to that in a register, or back.
+    pub(super) fn held_in(&mut self, value: Operand, ty: Type) -> Operand {
+        if ty.is_float() { value } else { self.resize(&value, ty) }
+    }
+
+    /// The address of each lane.
+    pub(super) fn lane_pointers(&mut self, address: &Address, lanes: u32) -> Vec<String> {
+        let indices = address.index.filter(|_| !self.code.is_even(address));
+        let first = self.pointer(&Address { index: address.index.filter(|_| indices.is_none()), ..*address }, 1);
+        let indices = indices.map(|indices| self.get(indices));
+        let of_lane = |lane: u32| {
+            let step = lane as i32 * address.step;
+            let pointer = self.value(format!("getelementptr i8, ptr {first}, i32 {step}"));
+            let Some(indices) = &indices else { return pointer };
+            let index = self.value(format!("extractelement {indices}, i32 {lane}"));
+            let wide = self.value(format!("zext i32 {index} to i64"));
+            self.value(format!("getelementptr [{} x i8], ptr {pointer}, i64 {wide}", address.scale))
+        };
+        (0..lanes).map(of_lane).collect()
+    }
+
     /// How many elements apart the lanes are, if all alike.
     fn stride(&self, address: &Address, stored: Class) -> Option<i32> {
-        let is_even = address.index.is_none_or(|index| !self.code.class(index).is_vector());
-        is_even.then(|| if stored.is_vector() { address.step / stored.ty.size() as i32 } else { 1 })
+        self.code.is_even(address).then(|| if stored.is_vector() { address.step / stored.ty.size() as i32 } else { 1 })
     }
 
     /// That of the first lane, or with several `lanes` of each.
-    fn pointer(&mut self, address: &Address, lanes: u32) -> String {
+    pub(super) fn pointer(&mut self, address: &Address, lanes: u32) -> String {
         self.bases.extend(address.base);
         let base = address.base.map_or("%frame".into(), |slot| format!("%base{slot}"));
         let mut pointer = self.value(format!("getelementptr i8, ptr {base}, i32 {}", address.offset));
@@ -98,45 +131,58 @@ impl Printer<'_> {
                 let whole = Class { lanes: last.unsigned_abs() + 1, ..stored };
                 let lowest =
                     self.value(format!("getelementptr i8, ptr {pointer}, i32 {}", last.min(0) * ty.size() as i32));
-                let all = self.emit(whole, format!("load {}, ptr {lowest}, align 1{}", of(whole), alias_tag(address)));
-                let picks: Vec<_> = (0..class.lanes as i32).map(|lane| (lane * stride - last.min(0)) as u64).collect();
-                let picks = Operand::constant(Class { ty: Type::U32, ..class }, &picks);
-                if stride == 1 {
-                    all
-                } else {
-                    self.emit(stored, format!("shufflevector {all}, {} poison, {picks}", of(whole)))
+                let all = self.load_at(whole, &lowest, address);
+                let picks = (0..class.lanes as i32).map(|lane| (lane * stride - last.min(0)) as u32);
+                if stride == 1 { all } else { self.shuffle(&all, &all, picks) }
+            }
+            (_, None) if !self.target.fast_gathers => {
+                let mut vector = Operand { class: stored, text: "poison".into() };
+                for (lane, pointer) in self.lane_pointers(address, class.lanes).iter().enumerate() {
+                    let element = self.load_at(Class { lanes: 1, ..stored }, pointer, address);
+                    vector = self.emit(stored, format!("insertelement {vector}, {element}, i32 {lane}"));
                 }
+                vector
             }
             _ => {
                 let call = self.masked(address, stored, None);
                 self.emit(stored, call)
             }
         };
-        if ty.is_float() { loaded } else { self.resize(&loaded, class.ty) }
+        self.held_in(loaded, class.ty)
     }
 
     pub(super) fn store(&mut self, ty: Type, address: &Address, value: Reg) {
         let value = self.get(value);
         let stored = in_memory(ty, value.class.lanes);
-        let value = if ty.is_float() { value } else { self.resize(&value, stored.ty) };
-        let line = match (self.stride(address, stored), address.mask) {
+        let value = self.held_in(value, stored.ty);
+        match (self.stride(address, stored), address.mask) {
             (Some(1), None) => {
-                format!("store {value}, ptr {}, align 1{}", self.pointer(address, 1), alias_tag(address))
+                let pointer = self.pointer(address, 1);
+                self.store_at(&value, &pointer, address);
             }
-            (Some(stride), None) => return self.store_apart(address, stride, &value),
-            _ => self.masked(address, stored, Some(&value)),
-        };
-        self.line(line);
+            (Some(_), None) => self.store_apart(address, &value),
+            _ => {
+                let call = self.masked(address, stored, Some(&value));
+                self.line(call);
+            }
+        }
+    }
+
+    /// Into the second level of the caches, since lines a power of two apart would crowd each other out of the first.
+    pub(super) fn prefetch(&mut self, address: &Address) {
+        let lanes = address.index.map_or(1, |index| self.code.class(index).lanes);
+        for pointer in self.lane_pointers(address, lanes) {
+            let args = [("ptr", &*pointer), ("i32", "0"), ("i32", "2"), ("i32", "1")].map(|(ty, arg)| (ty.into(), arg));
+            let call = self.call("void", "prefetch.p0".into(), &args);
+            self.line(call);
+        }
     }
 
     /// Evenly spaced lanes need no vector of addresses.
-    fn store_apart(&mut self, address: &Address, stride: i32, value: &Operand) {
-        let first = self.pointer(address, 1);
-        let element = Class { lanes: 1, ..value.class };
-        for lane in 0..value.class.lanes as i32 {
-            let scalar = self.emit(element, format!("extractelement {value}, i32 {lane}"));
-            let pointer = self.value(format!("getelementptr {}, ptr {first}, i32 {}", of(element), lane * stride));
-            self.line(format!("store {scalar}, ptr {pointer}, align 1{}", alias_tag(address)));
+    fn store_apart(&mut self, address: &Address, value: &Operand) {
+        for (lane, pointer) in self.lane_pointers(address, value.class.lanes).iter().enumerate() {
+            let scalar = self.emit(Class { lanes: 1, ..value.class }, format!("extractelement {value}, i32 {lane}"));
+            self.store_at(&scalar, pointer, address);
         }
     }
 

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod masks;
 mod memory;
+mod runs;
 
 use super::lane::{Class, Code, Expr, Reg, Stmt};
 use crate::ir::Type;
@@ -16,17 +17,34 @@ pub const ENTRY: &str = "run";
 /// No call may appear, since nothing is linked; and LLVM would otherwise halve 512-bit vectors on some processors.
 const ATTRIBUTES: &str = r#"nounwind "no-builtins" "prefer-vector-width"="512" "min-legal-vector-width"="512""#;
 
+const UNLIKELY: &str = r#", !prof !{!"branch_weights", i32 1, i32 100000}"#;
+/// LLVM's time for a block grows with the square of its length, so none has many more instructions than this.
+const LONGEST_BLOCK: u32 = 600;
+
 pub fn module(code: &Code, target: CpuTarget) -> String {
     let is_variable = code.reassigned();
     let homes = vec![String::new(); is_variable.len()];
-    let (text, declarations, bases) = Default::default();
-    let mut printer =
-        Printer { code, is_variable, homes, text, declarations, bases, names: 0, mask: masks::element(code, target) };
+    let mut streams = false;
+    code.walk(&mut |stmt| streams |= matches!(stmt, Stmt::Store(_, to, _) | Stmt::StoreRun(_, to, _) if to.streams));
+    let mut printer = Printer {
+        code,
+        is_variable,
+        homes,
+        text: String::new(),
+        declarations: BTreeMap::new(),
+        bases: BTreeSet::new(),
+        owners: BTreeSet::new(),
+        streams,
+        names: 0,
+        block_start: 0,
+        elements: masks::elements(code, target),
+        target,
+    };
     printer.block(&code.body, "");
 
     let mut text = format!("define i32 @{ENTRY}(ptr noalias %frame) {ATTRIBUTES} {{\n");
     for (index, class) in code.registers().enumerate().filter(|(index, _)| printer.is_variable[*index]) {
-        _ = writeln!(text, "%variable{index} = alloca {}", of(printer.held_as(class)));
+        _ = writeln!(text, "%variable{index} = alloca {}", of(Class { ty: printer.elements[index], ..class }));
     }
     for slot in &printer.bases {
         _ = writeln!(
@@ -37,7 +55,7 @@ pub fn module(code: &Code, target: CpuTarget) -> String {
     text += &printer.text;
     text += "unreachable\n}\n";
     printer.declarations.values().for_each(|declaration| _ = writeln!(text, "{declaration}"));
-    text + &memory::alias_classes(&printer.bases)
+    text + &memory::alias_classes(&printer.owners)
 }
 
 /// Whether the statements report a failed check, or look into one that is in doubt.
@@ -112,9 +130,16 @@ struct Printer<'c> {
     declarations: BTreeMap<String, String>,
     /// The slots of the frame whose addresses are used.
     bases: BTreeSet<u32>,
+    /// Those of the addresses that are used.
+    owners: BTreeSet<u32>,
+    /// Whether some store goes past the caches.
+    streams: bool,
     names: u32,
-    /// What each lane of a mask is held as.
-    mask: Type,
+    /// How many there were when the current block began.
+    block_start: u32,
+    /// What each lane of a register is held as.
+    elements: Vec<Type>,
+    target: CpuTarget,
 }
 
 impl Printer<'_> {
@@ -147,7 +172,7 @@ impl Printer<'_> {
 
     /// A register's value, as it is held.
     fn held(&mut self, reg: Reg) -> Operand {
-        let class = self.held_as(self.code.class(reg));
+        let class = self.held_as(reg);
         let index = reg.index();
         match self.is_variable[index] {
             true => self.emit(class, format!("load {}, ptr %variable{index}", of(class))),
@@ -164,22 +189,41 @@ impl Printer<'_> {
         self.emit(class, format!("shufflevector {first}, {} poison, <{lanes} x i32> zeroinitializer", of(class)))
     }
 
+    /// A branch that is never taken, since the frame's address is even. LLVM cannot tell, and so keeps the blocks apart.
+    fn end_block(&mut self) {
+        let address = self.value("ptrtoint ptr %frame to i64".into());
+        let is_odd_one = self.value(format!("icmp eq i64 {address}, {}", 2 * u64::from(self.names) + 1));
+        let [never, next] = [(); 2].map(|()| self.name());
+        self.line(format!("br i1 {is_odd_one}, label %{never}, label %{next}{UNLIKELY}\n{never}:\nret i32 0\n{next}:"));
+        self.block_start = self.names;
+    }
+
     /// `exit` is the label after the loop that the statements are the body of.
     fn block(&mut self, stmts: &[Stmt], exit: &str) {
         for stmt in stmts {
+            if self.names - self.block_start > LONGEST_BLOCK {
+                self.end_block();
+            }
+            if !matches!(stmt, Stmt::Set(..) | Stmt::Store(..) | Stmt::LoadRun(..) | Stmt::StoreRun(..) | Stmt::From(_))
+            {
+                self.block_start = self.names;
+            }
             match stmt {
-                Stmt::Set(reg, expr) => match (self.compute(self.code.class(*reg), expr), reg.index()) {
+                Stmt::Set(reg, expr) => match (self.compute(*reg, expr), reg.index()) {
                     (value, index) if self.is_variable[index] => {
                         self.line(format!("store {value}, ptr %variable{index}"))
                     }
                     (value, index) => self.homes[index] = value.text,
                 },
                 Stmt::Store(ty, address, value) => self.store(*ty, address, *value),
+                Stmt::Prefetch(address) => self.prefetch(address),
+                Stmt::LoadRun(ty, address, regs) => self.load_run(*ty, address, regs),
+                Stmt::StoreRun(ty, address, regs) => self.store_run(*ty, address, regs),
                 Stmt::If(condition, then, otherwise) => {
                     let condition = self.get(*condition);
                     let [yes, no, after] = [(); 3].map(|()| self.name());
                     // Registers are for the way on which nothing fails.
-                    let odds = if is_failure(then) { r#", !prof !{!"branch_weights", i32 1, i32 100000}"# } else { "" };
+                    let odds = if is_failure(then) { UNLIKELY } else { "" };
                     self.line(format!("br {condition}, label %{yes}, label %{no}{odds}\n{yes}:"));
                     self.block(then, exit);
                     self.line(format!("br label %{after}\n{no}:"));
@@ -199,6 +243,11 @@ impl Printer<'_> {
                 }
                 Stmt::From(_) => {}
                 Stmt::Return(code) => {
+                    // Such stores are in no order with the signal that tells other threads that the chunk is done.
+                    if self.streams {
+                        let fence = self.call("void", "x86.sse.sfence".into(), &[]);
+                        self.line(fence);
+                    }
                     let unreached = self.name();
                     self.line(format!("ret i32 {code}\n{unreached}:"));
                 }
@@ -214,11 +263,7 @@ impl Printer<'_> {
                 let scalar = self.get(*scalar);
                 self.splat(scalar, class.lanes)
             }
-            Expr::Any(mask) => {
-                let mask = self.get(*mask);
-                let bits = self.value(format!("bitcast {mask} to i{}", mask.class.lanes));
-                self.emit(class, format!("icmp ne i{} {bits}, 0", mask.class.lanes))
-            }
+            Expr::Any(mask) => self.any(*mask),
             Expr::Calc(calc, args) => {
                 let args: Vec<_> = args.iter().map(|arg| self.get(*arg)).collect();
                 self.calc(*calc, class, &args)
