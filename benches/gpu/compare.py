@@ -3,7 +3,6 @@
 `run.sh` runs it from the bundle's folder. Names as arguments pick kernels.
 """
 
-import contextlib
 import ctypes
 import json
 import subprocess
@@ -12,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ class Case:
     """By parameter, in the twin's order. The last is the result, and may be `return`."""
     scalars: dict[str, int] = field(default_factory=dict)
     bytes_moved: int = 0
+    source: list[str] = field(default_factory=list)
+    """The file and the entry, unless it is the gallery's, which has a twin in CUDA C."""
 
 
 def molecules(copies: int) -> dict[str, Array]:
@@ -62,6 +64,8 @@ def cases() -> Iterator[Case]:
         yield Case(
             name, 2048, {"a": uniform(2048, 2048), "b": uniform(2048, 2048), "c": zeros(2048, 2048)}, {"n": 2048}
         )
+    halves = {name: uniform(4096, 4096).astype(np.float16) for name in "ab"}
+    yield Case("halves", 4096, halves | {"c": zeros(4096, 4096)}, {"n": 4096}, source=["products.rs", "--entry=halves"])
     yield Case("nbody", 1 << 16, {"bodies": uniform(1 << 16, 4), "accelerations": zeros(1 << 16, 3)})
     yield Case("histogram", n // 4, {"samples": uniform(n // 4), "counts": np.zeros(256, np.uint32)})
     yield Case("heat", 1 << 22, {"rod": uniform(1 << 22), "return": zeros(1)})
@@ -85,25 +89,24 @@ def squall(*args: str) -> str:
     return subprocess.run(["./squall", *args, "--json"], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def ours(case: Case) -> tuple[list[Any], Array]:
+def ours(case: Case) -> tuple[float, Array]:
+    """The median time by the GPU's clock, in milliseconds, and the result."""
     with tempfile.TemporaryDirectory() as folder:
-        args = [f"gallery/{case.name}.rs", *(f"--arg={name}={value}" for name, value in case.scalars.items())]
+        args = [*(case.source or [f"gallery/{case.name}.rs"]), "--device=cuda"]
+        args += [f"--arg={name}={value}" for name, value in case.scalars.items()]
         for name in case.arrays.keys() - {"return"}:
             np.save(Path(folder, name), case.arrays[name])
             args.append(f"--arg={name}={folder}/{name}.npy")
-        squall("run", *args, "--device=cuda", f"--out={list(case.arrays)[-1]}={folder}/result.npy")
-        results = json.loads(squall("bench", *args, "--device=cuda"))["results"]
-        # The others are only shown beside it, and one that is missing or fails leaves its column empty.
-        for device in ["webgpu", "cpu"]:
-            with contextlib.suppress(subprocess.CalledProcessError):
-                results += json.loads(squall("bench", *args, f"--device={device}"))["results"]
-        return results, np.load(Path(folder, "result.npy"))
+        squall("run", *args, f"--out={list(case.arrays)[-1]}={folder}/result.npy")
+        results = {result["device"]: result for result in json.loads(squall("bench", *args))["results"]}
+        return results["cuda"]["on_device_ms"]["median"], np.load(Path(folder, "result.npy"))
 
 
 def check(name: str, expected: Array, found: Array) -> None:
-    close = np.isclose(
-        found, expected, rtol=1e-4, atol=1e-4 * float(np.sqrt(np.mean(np.square(expected, dtype=float))))
-    )
+    # Tensor cores round their sums towards zero, so the order of those shows more.
+    tolerance = 1e-3 if name.endswith("halves") else 1e-4
+    scale = float(np.sqrt(np.mean(np.square(expected, dtype=float))))
+    close = np.isclose(found, expected, rtol=tolerance, atol=tolerance * scale)
     # At the set's edge, whether a product is fused changes a count.
     if close.mean() < (0.995 if name == "mandelbrot" else 1):
         sys.exit(f"{name}: {close.size - close.sum()} of {close.size} results differ from the twin's")
@@ -113,31 +116,24 @@ def main(names: list[str]) -> None:
     source = np.random.default_rng(1).random(STREAMED * 3 // 2, np.float32)
     bandwidth = 2 * source.nbytes / twin("copy", 0, [source, source])[0] / 1e6
     print(f"A copy on the GPU moves {bandwidth:.0f} GB/s, read and written.\n")
-    print(
-        "| Kernel | Size | `cuda` | CUDA C | Ratio | Of the copy | cuBLAS | `cuda`, wall | `webgpu`, wall | `cpu`, wall |"
-    )
-    print("|---" * 10 + "|")
+    print("| Kernel | Size | `cuda`, ms | Of the copy | CUDA C, ms | Ratio | cuBLAS, ms | Ratio |")
+    print("|---" * 8 + "|")
+    ratios: dict[str, float] = {}
     for case in (case for case in cases() if case.name in names or not names):
-        (results, found), arrays = ours(case), list(case.arrays.values())
-        by_device = {result["device"]: result for result in results if not result["software"]}
-        time, times = by_device["cuda"]["on_device_ms"]["median"], []
-        for name in [case.name, *([f"cublas {case.name}"] if case.name.startswith(("saxpy", "dot", "matmul")) else [])]:
-            peer, expected = twin(name, case.size, arrays)
-            check(name, expected, found)
-            times.append(peer)
-        share = f"{case.bytes_moved / time / 1e6 / bandwidth:.0%}" if case.bytes_moved else ""
-        cells = [
-            f"{time:.3f}",
-            f"{times[0]:.3f}",
-            f"{times[0] / time:.2f}",
-            share,
-            f"{times[1]:.3f}" if times[1:] else "",
-        ]
-        walls = [
-            f"{by_device[name]['kernel_ms']['median']:.3f}" if name in by_device else ""
-            for name in ["cuda", "webgpu", "cpu"]
-        ]
-        print(f"| `{case.name}` | {case.size:,} |", " | ".join(cells + walls), "|", flush=True)
+        time, found = ours(case)
+        cells = [f"{time:.3f}", f"{case.bytes_moved / time / 1e6 / bandwidth:.0%}" if case.bytes_moved else ""]
+        is_in_blas = case.name.startswith(("saxpy", "dot", "matmul", "halves"))
+        for name, exists in [(case.name, not case.source), (f"cublas {case.name}", is_in_blas)]:
+            if exists:
+                peer, expected = twin(name, case.size, list(case.arrays.values()))
+                check(name, expected, found)
+                ratios[name] = peer / time
+            cells += [f"{peer:.3f}", f"{ratios[name]:.2f}"] if exists else ["", ""]
+        print(f"| `{case.name}` | {case.size:,} |", " | ".join(cells), "|", flush=True)
+    if not names:
+        twins = [ratio for name, ratio in ratios.items() if not name.startswith("cublas")]
+        print(f"\nThe peer's time ÷ ours: CUDA C {geometric_mean(twins):.2f}, and {min(twins):.2f} at worst;", end=" ")
+        print(f"cuBLAS in `f32` {ratios['cublas matmul']:.2f}, and in `f16` {ratios['cublas halves']:.2f}.")
     tasks = json.loads(squall("bench", "ten_tasks.rs", "--device=cuda"))["results"][0]
     kernel, total = (1e3 * tasks[phase]["median"] for phase in ["kernel_ms", "total_ms"])
     print(f"\nTen small tasks take {kernel:.1f} µs by the wall clock, and {total:.1f} µs with their copies.")

@@ -172,6 +172,8 @@ impl Benchmark {
             results.push(plan.fetch_async(*slot).await?.clone());
         }
         let printed = plan.printed();
+        // Without a clock on the device, only a wait can tell the kernels from the copies.
+        plan.times_phases_apart = first.on_device.is_none();
 
         let start = Instant::now();
         let mut samples = Vec::new();
@@ -191,6 +193,7 @@ impl Benchmark {
             executions += count as usize;
         }
         plan.rewind(&inputs);
+        plan.times_phases_apart = false;
         let [upload, kernel, download, total, on_device] = std::array::from_fn(|phase| {
             samples.sort_by_key(|sample| sample[phase]);
             Spread {

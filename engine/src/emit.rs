@@ -2,8 +2,9 @@
 
 use crate::error::{Diagnostic, Error};
 use crate::kernel::Kernel;
+use squall_compiler::back::gpu::Planner;
 use squall_compiler::back::{Refusal, cpu, ptx, wgsl};
-use squall_compiler::ir::Function;
+use squall_compiler::ir::{Function, Rounding};
 use squall_compiler::target::Target::{Cpu, Gpu};
 use squall_compiler::target::{CpuTarget, GpuTarget};
 use squall_compiler::{Sites, Span, guards, notes, passes};
@@ -20,7 +21,7 @@ pub enum Target {
     Wasm,
     /// The host program and the optimised kernels.
     Ir,
-    /// How `cpu` runs each launch on this processor, and why, in words.
+    /// How `cpu` runs each launch on this processor, and why, and how a GPU does, in words.
     Schedule,
 }
 
@@ -36,7 +37,8 @@ pub struct Listing {
 
 impl Kernel {
     /// The code of every launch, for arguments of any size. A run leaves out the bounds checks that its own satisfy, and
-    /// computes more in 32 bits. The guards against races are those of a launch whose lengths and integers are 1,024.
+    /// computes more in 32 bits. The guards against races, and the way that loops are laid over a GPU, are those of a
+    /// launch whose lengths and integers are 1,024.
     pub fn emit(&self, target: Target) -> Result<String, Error> {
         self.listing(target).map(|listing| listing.text)
     }
@@ -47,12 +49,20 @@ impl Kernel {
         let optimised = self.optimised()?;
         let kernels =
             |device| Vec::from_iter(optimised.iter().map(|kernel| guards::example(kernel, device, &program.sites)));
+        let on_gpu = |gpu: GpuTarget| {
+            let mut kernels = kernels(Gpu(gpu));
+            kernels
+                .iter_mut()
+                .for_each(|kernel| kernel.choices.layout = Some(Planner::new(kernel, &gpu).for_usual_launch()));
+            kernels
+        };
         let listing = match target {
-            Target::Wgsl => {
-                wgsl::module(&kernels(Gpu(GpuTarget::BROWSER)), &GpuTarget::BROWSER).map(|module| module.listing)
+            Target::Wgsl => wgsl::module(&on_gpu(GpuTarget::BROWSER), &GpuTarget::BROWSER).map(|module| module.listing),
+            Target::Ptx => {
+                let needs_tf32 = optimised.iter().any(|kernel| kernel.grid().origin.rounding == Rounding::Tf32);
+                let architecture = if needs_tf32 { ptx::Architecture::AMPERE } else { ptx::Architecture::USUAL };
+                ptx::module(&on_gpu(architecture.target()), architecture).map(|module| module.listing)
             }
-            Target::Ptx => ptx::module(&kernels(Gpu(GpuTarget::CUDA)), &GpuTarget::CUDA, ptx::Architecture::USUAL)
-                .map(|module| module.listing),
             Target::Wasm => wasm_text(&kernels(Cpu(CpuTarget::WASM))),
             Target::Ir => Ok(ir_text(&program.host, &Vec::from_iter(optimised.iter().map(passes::general)))),
             Target::Schedule => Ok(self.schedule_text(optimised, &program.sites)),
@@ -78,6 +88,7 @@ impl Kernel {
                 let place = starts.in_root(span).map_or(String::new(), |line| format!(" (line {line})"));
                 listing.line(0, span, &format!("{text}{place}"));
             }
+            listing.line(1, kernel.grid().span(), &format!("on CUDA: {}", notes::gpu_layout(kernel, sites)));
         }
         listing
     }

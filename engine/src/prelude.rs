@@ -5,6 +5,6 @@
 pub use squall_macros::{Element, graph, kernel};
 pub use squall_prelude::{
     Complex, Float, Integer, Mat2, Mat3, Mat4, Matrix, Number, Random, Vec2, Vec3, Vec4, atomic_add, atomic_and,
-    atomic_compare_swap, atomic_load, atomic_max, atomic_min, atomic_or, atomic_swap, erf, erfc, f16, lanes, maximum,
-    minimum, parallel, workgroups,
+    atomic_compare_swap, atomic_load, atomic_max, atomic_min, atomic_or, atomic_swap, erf, erfc, f16, group_count,
+    group_max, group_min, group_permute, group_scan, group_sum, lanes, maximum, minimum, parallel, workgroups,
 };

@@ -24,6 +24,14 @@ pub fn script(sh: &Shell, name: &str) -> Result<()> {
     Ok(cmd!(sh, "{python} -B benches/{name}.py {target}/release/squall").run()?)
 }
 
+pub fn counts(sh: &Shell) -> Result<()> {
+    cmd!(sh, "cargo build --locked --release --bin launches").run()?;
+    let python = tools::python(sh)?;
+    let cuda = tools::cuda_tools(sh)?;
+    let target = tools::target_dir(sh);
+    Ok(cmd!(sh, "{python} -B benches/gpu/counts.py {target}/release/launches {cuda}").run()?)
+}
+
 pub fn wasm(sh: &Shell) -> Result<()> {
     let rust = WasmRust::find(sh)?;
     let bindgen = tools::wasm_bindgen(sh)?.join("wasm-bindgen");

@@ -168,6 +168,19 @@ pub fn ptxas(sh: &Shell) -> Result<PathBuf> {
     Ok(program)
 }
 
+/// A folder with NVIDIA's assembler, disassembler and compiler of CUDA C, from conda-forge. Counts depend on their version.
+pub fn cuda_tools(sh: &Shell) -> Result<PathBuf> {
+    let root = tools_dir(sh).join("cuda-tools");
+    if !root.join("bin/nvdisasm").is_file() {
+        announce("NVIDIA's tools");
+        let packages = ["cuda-version=13.2", "cuda-nvcc-tools", "cuda-nvdisasm", "cuda-nvrtc"];
+        cmd!(sh, "micromamba create -y -q -p {root} -c conda-forge {packages...}")
+            .run()
+            .context("cannot install NVIDIA's tools, which needs `micromamba`")?;
+    }
+    Ok(root)
+}
+
 /// Intel's compiler, from conda-forge unless it is on the path.
 pub fn ispc(sh: &Shell) -> Result<PathBuf> {
     let root = tools_dir(sh).join("ispc");

@@ -55,10 +55,7 @@ impl f16 {
     }
 
     pub fn to_f32(self) -> f32 {
-        let (sign, size) = ((self.0 as u32 & 0x8000) << 16, self.0 as u32 & 0x7fff);
-        let subnormal = (size as i32 as f32 * 5.9604645e-8).to_bits();
-        let rebiased = (size << 13) + if size >= 0x7c00 { 224 << 23 } else { 112 << 23 };
-        f32::from_bits(sign | if size < 0x400 { subnormal } else { rebiased })
+        builtin!(from_half, self.0 as u32)
     }
 
     pub fn from_f32(value: f32) -> f16 {

@@ -17,6 +17,8 @@ pub fn lanes<I: IntoIterator>(items: I) -> crate::Spread<I::IntoIter, 3> {
     crate::Spread { inner: items.into_iter() }
 }
 
+include!("common/collectives.rs");
+
 /// The lesser number, or NaN if either is.
 pub fn minimum<T: Number>(a: T, b: T) -> T {
     builtin!(minimum, a, b)

@@ -80,3 +80,10 @@ fn saturating_cast<F: AnyFloat, I: AnyInteger>(x: F) -> I {
         cast_in_range(x)
     }
 }
+
+fn from_half<Bits: AnyInteger, T: AnyFloat>(bits: Bits) -> T {
+    let (sign, size) = ((bits as u32 & 0x8000) << 16, bits as u32 & 0x7fff);
+    let subnormal = (size as i32 as f32 * 5.9604645e-8).to_bits();
+    let rebiased = (size << 13) + if size >= 0x7c00 { 224 << 23 } else { 112 << 23 };
+    f32::from_bits(sign | if size < 0x400 { subnormal } else { rebiased }) as T
+}

@@ -2,8 +2,9 @@
 
 use crate::analysis::{Prover, Uniformity};
 use crate::back::cpu;
-use crate::ir::{Calc, Op, Type};
-use crate::target::{CpuTarget, Target};
+use crate::back::gpu::Planner;
+use crate::ir::{Calc, Op, Type, Value};
+use crate::target::{CpuTarget, GpuTarget, Target};
 use crate::{Kernel, Listing, Sites, Span, guards, passes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +33,14 @@ impl Slowness {
 /// The schedule of an optimised kernel in words, for arguments of an everyday size.
 pub fn schedule(kernel: &Kernel, target: CpuTarget, sites: &Sites) -> Listing {
     cpu::explain(&typical_variant(kernel, target, sites), target)
+}
+
+/// How CUDA runs an optimised kernel, in words, for a launch of an everyday size.
+pub fn gpu_layout(kernel: &Kernel, sites: &Sites) -> String {
+    let kernel = guards::guarded_example(kernel, Target::Gpu(GpuTarget::CUDA), sites);
+    let name = |index: &Value| kernel.function.name_of(*index).map_or("the loop".into(), |name| format!("`{name}`"));
+    let indices: Vec<_> = kernel.grid().body.params.iter().map(name).collect();
+    Planner::new(&kernel, &GpuTarget::CUDA).for_usual_launch().describe(&indices)
 }
 
 /// For a launch whose integers are of an everyday size, and whose arrays are long enough. So only the checks of data are

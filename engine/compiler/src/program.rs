@@ -118,8 +118,8 @@ pub struct Choices {
     pub rows: Option<u32>,
     /// The CPU's vectors for each value.
     pub vectors: Option<u32>,
-    /// Whether the kernel is only for extents that pass [`crate::back::gpu::has_thread_for_each`].
-    pub thread_for_each: bool,
+    /// What a GPU's planner has chosen, which ties the kernel to the launches for which it chooses the same.
+    pub layout: Option<crate::back::gpu::Layout>,
 }
 
 impl From<Function> for Kernel {

@@ -95,7 +95,7 @@ impl CpuTarget {
             // AMD's gathers are microcode.
             let is_intel = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu";
             let widest = if has_avx512 { Self { fast_gathers: is_intel, ..Self::AVX512 } } else { Self::AVX2 };
-            (has!("avx2") && has!("fma") && cfg!(unix)).then_some(widest)
+            (has!("avx2") && has!("fma") && has!("f16c") && cfg!(unix)).then_some(widest)
         }
         #[cfg(not(target_arch = "x86_64"))]
         cfg!(all(target_arch = "aarch64", unix)).then_some(Self::NEON)
@@ -121,6 +121,11 @@ impl CpuTarget {
         self.vector_bytes > 16
     }
 
+    /// Whether one instruction makes `f32`s of `f16`s.
+    pub fn converts_halves(&self) -> bool {
+        self.generator == CodeGenerator::Llvm
+    }
+
     /// Whether a mask is a bit for each lane, and no vector.
     pub fn has_mask_registers(&self) -> bool {
         self.vector_bytes == 64
@@ -139,8 +144,12 @@ pub struct GpuTarget {
     pub wide: bool,
     pub wide_atomics: bool,
     pub subgroups: Subgroups,
-    /// A thread's accesses to neighbouring elements are merged into one.
-    pub vector_accesses: bool,
+    /// A thread's accesses to neighbouring elements of any size are merged into one. If not, only a whole array can be
+    /// made one of vectors, of four numbers with 32 bits.
+    pub merges_accesses: bool,
+    pub matrices: Matrices,
+    /// How many registers of 32 bits a thread can spare for the sums of a tile.
+    pub tile_words: u32,
     /// The driver ends a thread's loops after so many iterations in all.
     pub capped_loops: bool,
     /// The driver searches for branches that depend on the arguments alone, in exponential time.
@@ -163,13 +172,24 @@ pub enum Subgroups {
     Full,
 }
 
+/// The products of matrices that tensor cores do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Matrices {
+    None,
+    Halves,
+    /// With twice as many `f16`s at once.
+    HalvesAndTf32,
+}
+
 impl GpuTarget {
     /// What every browser with WebGPU gives.
     pub const BROWSER: Self = Self {
         wide: false,
         wide_atomics: false,
         subgroups: Subgroups::None,
-        vector_accesses: false,
+        merges_accesses: false,
+        matrices: Matrices::None,
+        tile_words: 16,
         capped_loops: false,
         searches_uniforms: false,
         buffers: 8,
@@ -184,7 +204,9 @@ impl GpuTarget {
         wide: true,
         wide_atomics: true,
         subgroups: Subgroups::Full,
-        vector_accesses: true,
+        merges_accesses: true,
+        matrices: Matrices::None,
+        tile_words: 64,
         capped_loops: false,
         searches_uniforms: false,
         // A buffer is passed as its address, so only the room for arguments limits them.

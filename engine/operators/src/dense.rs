@@ -28,10 +28,10 @@ impl Product {
         matrix * self.inner * self.columns + if self.transposes_b { column * self.inner + k } else { k * self.columns + column }
     }
 
-    fn element<T: Number>(self, a: &[T], in_a: usize, row: usize, b: &[T], in_b: usize, column: usize) -> T {
+    fn element<E: Copy, T: Number>(self, a: &[E], in_a: usize, row: usize, b: &[E], in_b: usize, column: usize, widen: impl Fn(E) -> T) -> T {
         let mut sum = T::ZERO;
-        for k in 0..self.inner {
-            sum += a[self.of_a(in_a, row, k)] * b[self.of_b(in_b, k, column)];
+        for k in parallel(0..self.inner) {
+            sum += widen(a[self.of_a(in_a, row, k)]) * widen(b[self.of_b(in_b, k, column)]);
         }
         sum
     }
@@ -44,13 +44,31 @@ pub fn matmul<T: Number>(sizes: Product, a: &[T], b: &[T], out: &mut [T]) {
 
 /// [`matmul`] of stacks of matrices, whose shapes `a_batch` and `b_batch` broadcast.
 pub fn batched_matmul<T: Number, const R: usize>(sizes: Product, a: &[T], a_batch: [usize; R], b: &[T], b_batch: [usize; R], out: &mut [T]) {
+    product(sizes, a, a_batch, b, b_batch, out, T::ZERO, |x| x);
+}
+
+/// [`batched_matmul`] of `f16`s, whose products are summed in `f32`. CUDA does that on tensor cores.
+pub fn half_matmul<const R: usize>(sizes: Product, a: &[f16], a_batch: [usize; R], b: &[f16], b_batch: [usize; R], out: &mut [f32]) {
+    product(sizes, a, a_batch, b, b_batch, out, f16::ZERO, |x| x.to_f32());
+}
+
+fn product<E: Copy, T: Number, const R: usize>(
+    sizes: Product,
+    a: &[E],
+    a_batch: [usize; R],
+    b: &[E],
+    b_batch: [usize; R],
+    out: &mut [T],
+    zero: E,
+    widen: impl Fn(E) -> T + Copy,
+) {
     let (Product { rows, inner, columns, .. }, batch) = (sizes, broadcast(a_batch, b_batch));
     assert!(a.len() == count(a_batch) * rows * inner, "`a` has {} elements, not {} × {} × {}", a.len(), count(a_batch), rows, inner);
     assert!(b.len() == count(b_batch) * inner * columns, "`b` has {} elements, not {} × {} × {}", b.len(), count(b_batch), inner, columns);
     assert!(out.len() == count(batch) * rows * columns, "`out` has {} elements, not {} × {} × {}", out.len(), count(batch), rows, columns);
     if sizes.transposes_b && rows.min(columns) >= 8 {
-        // A GPU's neighbouring threads then read neighbouring elements.
-        let mut turned = vec![T::ZERO; b.len()];
+        // Neighbouring lanes then read neighbouring elements.
+        let mut turned = vec![zero; b.len()];
         for m in parallel(0..count(b_batch)) {
             for k in parallel(0..inner) {
                 for column in parallel(0..columns) {
@@ -58,14 +76,14 @@ pub fn batched_matmul<T: Number, const R: usize>(sizes: Product, a: &[T], a_batc
                 }
             }
         }
-        matmul_by_rows(Product { transposes_b: false, ..sizes }, a, a_batch, &turned, b_batch, out);
+        matmul_by_rows(Product { transposes_b: false, ..sizes }, a, a_batch, &turned, b_batch, out, widen);
     } else if rows <= columns || columns >= 8 {
-        matmul_by_rows(sizes, a, a_batch, b, b_batch, out);
+        matmul_by_rows(sizes, a, a_batch, b, b_batch, out, widen);
     } else {
         for m in parallel(0..count(batch)) {
             for column in parallel(0..columns) {
                 for row in parallel(0..rows) {
-                    let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column);
+                    let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column, widen);
                     out[(m * rows + row) * columns + column] = sum;
                 }
             }
@@ -73,13 +91,21 @@ pub fn batched_matmul<T: Number, const R: usize>(sizes: Product, a: &[T], a_batc
     }
 }
 
-fn matmul_by_rows<T: Number, const R: usize>(sizes: Product, a: &[T], a_batch: [usize; R], b: &[T], b_batch: [usize; R], out: &mut [T]) {
+fn matmul_by_rows<E: Copy, T: Number, const R: usize>(
+    sizes: Product,
+    a: &[E],
+    a_batch: [usize; R],
+    b: &[E],
+    b_batch: [usize; R],
+    out: &mut [T],
+    widen: impl Fn(E) -> T + Copy,
+) {
     let Product { rows, columns, .. } = sizes;
     let batch = broadcast(a_batch, b_batch);
     for m in parallel(0..count(batch)) {
         for row in parallel(0..rows) {
             for column in parallel(0..columns) {
-                let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column);
+                let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column, widen);
                 out[(m * rows + row) * columns + column] = sum;
             }
         }

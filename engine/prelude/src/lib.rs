@@ -11,6 +11,7 @@ pub use numbers::{Complex, Float, Integer, Mat2, Mat3, Mat4, Matrix, Number, Ran
 /// The files that Squall's compiler reads too.
 #[doc(hidden)]
 pub const COMMON: &[(&str, &str)] = &[
+    ("collectives.rs", include_str!("../common/collectives.rs")),
     ("complex.rs", include_str!("../common/complex.rs")),
     ("matrices.rs", include_str!("../common/matrices.rs")),
     ("number_traits.rs", include_str!("../common/number_traits.rs")),
@@ -33,6 +34,8 @@ pub fn workgroups<I: IntoIterator>(items: I) -> I::IntoIter {
 pub fn lanes<I: IntoIterator>(items: I) -> I::IntoIter {
     items.into_iter()
 }
+
+include!("../common/collectives.rs");
 
 /// The greater of two numbers, or NaN if either is.
 pub fn maximum<T: Number>(a: T, b: T) -> T {

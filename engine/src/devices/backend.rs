@@ -3,7 +3,7 @@
 use super::DeviceInfo;
 use crate::error::Error;
 use crate::monitor::Monitor;
-use squall_compiler::back::Refusal;
+use squall_compiler::back::{Refusal, gpu};
 use squall_compiler::target::Target;
 use squall_compiler::{Diagnostic, Kernel, Program};
 use std::any::Any;
@@ -142,6 +142,11 @@ pub enum Failure {
 impl Launch<'_> {
     pub fn region(&self, buffer: u32) -> &Region {
         self.buffers[buffer as usize].as_ref().expect("a launch's buffers are on the device")
+    }
+
+    /// For a GPU, whose code has these steps.
+    pub fn dispatches(&self, steps: impl Iterator<Item = gpu::Geometry>) -> Vec<gpu::Dispatch> {
+        gpu::dispatches(steps, self.extents, self.args, self.number)
     }
 
     /// For a device that can stop within a launch.

@@ -3,6 +3,7 @@
 //! `placing` finds room for buffers in the `arena`, and `transfers` copies their contents.
 
 mod arena;
+mod arrivals;
 mod placing;
 mod transfers;
 
@@ -63,6 +64,9 @@ struct BufferState {
     is_borrowed: bool,
     /// Whether the current execution has changed it.
     is_changed: bool,
+    /// Memory for its contents to arrive in, and whether they have.
+    spare: Option<Bytes>,
+    has_arrived: bool,
     last_used: u64,
     /// The row of the profile for the task that last wrote it.
     writer: Option<usize>,

@@ -59,7 +59,9 @@ impl Store {
             {
                 if start.is_none() {
                     // The launches before are not part of the copy's time.
-                    self.session.finish().await?;
+                    if self.recorder.waits_between_phases {
+                        self.session.finish().await?;
+                    }
                     start = Some(self.recorder.now());
                 }
                 self.session.write(region, 0, &host[need.window.start as usize..need.window.end as usize])?;
@@ -72,7 +74,9 @@ impl Store {
             }
         }
         if let Some(start) = start {
-            self.session.finish().await?;
+            if self.recorder.waits_between_phases {
+                self.session.finish().await?;
+            }
             self.recorder.record(Phase::Upload, start, total_bytes);
         }
         Ok(())
@@ -94,7 +98,10 @@ impl Store {
         let status = BufferRead { buffer: Buffer::STATUS, offset: 0, into: status };
         let mut reads = SmallVec::<[Read; 2]>::new();
         for BufferRead { buffer, offset, into } in from_device.into_iter().chain([status]) {
-            if let Some(region) = &self.regions[buffer as usize]
+            if let Some(bytes) = self.arrived(buffer).and_then(|bytes| bytes.get(offset as usize..)?.get(..into.len()))
+            {
+                into.copy_from_slice(bytes);
+            } else if let Some(region) = &self.regions[buffer as usize]
                 && !into.is_empty()
             {
                 reads.push(Read { region, offset: offset - self.window_start(buffer), into });
@@ -144,18 +151,24 @@ impl Store {
         let batch_size = if self.recorder.is_detailed() { 1 } else { downloads.len().max(1) };
         for batch in downloads.chunks_mut(batch_size) {
             let start = self.recorder.now();
+            let has_arrived: SmallVec<[_; 4]> =
+                batch.iter_mut().map(|Download { buffer, into }| self.hand_over(*buffer, into)).collect();
             let mut reads = SmallVec::<[Read; 4]>::new();
-            for Download { buffer, into } in batch {
+            let mut bytes = 0;
+            for (Download { buffer, into }, has_arrived) in batch.iter_mut().zip(has_arrived) {
                 let state = &self.states[*buffer as usize];
                 if let Some(region) = &self.regions[*buffer as usize]
                     && state.is_loaded_whole()
                 {
                     self.recorder.task = state.writer;
-                    reads.push(Read { region, offset: 0, into: into.overwrite()? });
+                    bytes += into.len() as u64;
+                    if !has_arrived {
+                        reads.push(Read { region, offset: 0, into: into.overwrite()? });
+                    }
                 }
             }
             self.session.read(&mut reads).await?;
-            self.recorder.record(Phase::Download, start, reads.iter().map(|read| read.into.len() as u64).sum());
+            self.recorder.record(Phase::Download, start, bytes);
         }
         Ok(())
     }

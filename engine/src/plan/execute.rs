@@ -24,7 +24,14 @@ struct Transaction<'p> {
 impl<'p> Transaction<'p> {
     fn begin(plan: &'p mut ExecutionPlan) -> Self {
         let start = Instant::now();
-        plan.stages.iter_mut().for_each(|stage| stage.executor.store.begin_execution(start));
+        for Stage { executor, writes, .. } in &mut plan.stages {
+            executor.store.begin_execution(start);
+            executor.times_phases_apart = plan.times_phases_apart;
+            executor.results.clear();
+            for position in writes.iter().filter(|position| plan.data[**position].role == Role::Copied) {
+                executor.results.extend(executor.buffer_of(*position));
+            }
+        }
         for held in &mut plan.data {
             match held.role {
                 Role::Temporary => held.on_host = true,
@@ -76,6 +83,7 @@ impl<'p> Transaction<'p> {
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
         let ExecutionPlan { stages, data, .. } = &mut *self.plan;
+        stages.iter_mut().for_each(|stage| stage.executor.store.forget_arrivals());
         for (held, tensor) in data.iter_mut().zip(self.saved_tensors.drain(..)) {
             if !self.has_succeeded || held.role == Role::Temporary {
                 held.tensor = tensor;

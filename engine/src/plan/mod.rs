@@ -66,6 +66,8 @@ pub struct ExecutionPlan {
     changed_loans: Vec<crate::graph::Slot>,
     /// What no profile has counted yet.
     compiling: Duration,
+    /// Whether warm executions too wait for a GPU between their copies and their kernels.
+    pub(crate) times_phases_apart: bool,
 }
 
 impl ExecutionPlan {
@@ -100,6 +102,7 @@ impl ExecutionPlan {
             #[cfg(not(target_arch = "wasm32"))]
             changed_loans: Vec::new(),
             compiling: start.elapsed(),
+            times_phases_apart: false,
             data,
             options,
             stages,

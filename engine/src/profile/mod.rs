@@ -18,7 +18,8 @@ pub struct Profile {
     pub compile: Duration,
     /// Copying to the device.
     pub upload: Duration,
-    /// All the tasks, to completion.
+    /// All the tasks, to completion. A warm execution waits for a GPU only once, so on WebGPU, which has no clock for
+    /// this, it includes most of the copies' time too. A [`Benchmark`](crate::Benchmark) times them apart.
     pub kernel: Duration,
     /// The time from the first launch's start to the last one's end, by the device's own clock (CUDA's).
     pub on_device: Option<Duration>,

@@ -30,6 +30,10 @@ pub struct Recorder {
     rows: HashMap<Vec<Origin>, usize>,
     /// How long the kernels of the last execution took.
     pub last_kernels: Duration,
+    /// Whether this execution waits for the device after its copies and after its kernels, to time each alone.
+    pub waits_between_phases: bool,
+    /// If not, how long its one wait took, which is for the kernels and the copies together.
+    pub last_wait: Duration,
 }
 
 impl Recorder {
@@ -42,6 +46,8 @@ impl Recorder {
             task: None,
             rows: HashMap::new(),
             last_kernels: Duration::ZERO,
+            waits_between_phases: true,
+            last_wait: Duration::ZERO,
         }
     }
 
@@ -132,7 +138,11 @@ impl Recorder {
     }
 
     pub fn end_kernels(&mut self, timer: KernelTimer, on_device: Option<Duration>) {
-        self.last_kernels = timer.start.elapsed().saturating_sub(self.other_phases() - timer.other_phases);
+        let elapsed = timer.start.elapsed().saturating_sub(self.other_phases() - timer.other_phases);
+        // A device's own clock tells how much of the wait was for the kernels.
+        let before_wait = elapsed.saturating_sub(std::mem::take(&mut self.last_wait));
+        self.last_kernels = on_device.map_or(elapsed, |on_device| on_device.clamp(before_wait, elapsed));
+        self.profile.download += elapsed - self.last_kernels;
         self.profile.kernel += self.last_kernels;
         self.profile.on_device = on_device;
     }

@@ -25,6 +25,13 @@ fn buffer_of(host: &Function, memory: Memory) -> u32 {
     }
 }
 
+/// Whether nothing on the device can change once the host has come to this instruction.
+fn follows_last_launch(host: &Function, inst: &Inst) -> bool {
+    let changes = |inst: &Inst| matches!(inst.op, Op::Launch(_) | Op::Allocate(..) | Op::Swap(..));
+    let mut end = host.body.insts.iter().rev().take_while(|piece| !piece.any(&changes));
+    end.any(|piece| piece.any(&|inner| std::ptr::eq(inner, inst)))
+}
+
 impl Executor {
     /// Returns the bits of what the tasks return. The last launches may still be in the queue.
     pub(super) async fn run_host(&mut self) -> Result<Vec<u64>, Failure> {
@@ -61,7 +68,12 @@ impl Executor {
                 Op::Len(memory) => interpreter.set(inst.results[0], self.lengths[buffer_of(host, memory) as usize]),
                 Op::Readback(..) if self.is_dry_run => return Ok(Vec::new()),
                 Op::Readback(memory, ty) => {
-                    let bits = self.fetch(buffer_of(host, memory), ty, args[0], &mut fetched).await?;
+                    let buffer = buffer_of(host, memory);
+                    if follows_last_launch(host, inst) {
+                        self.flush().await?;
+                        self.read_results((self.store.bytes(buffer) <= FETCH_BYTES).then_some(buffer)).await?;
+                    }
+                    let bits = self.fetch(buffer, ty, args[0], &mut fetched).await?;
                     interpreter.set(inst.results[0], bits);
                 }
                 Op::Allocate(memory, size) => self.allocate(buffer_of(host, memory), args[0], size, inst).await?,

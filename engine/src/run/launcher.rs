@@ -8,7 +8,7 @@ use crate::memory::Store;
 use crate::profile::Phase;
 use squall_compiler::Kernel;
 use squall_compiler::analysis::{Footprint, Proofs, Prover, SmallSizes};
-use squall_compiler::back::gpu::has_thread_for_each;
+use squall_compiler::back::gpu::{Layout, Planner};
 use squall_compiler::ir::{Inst, Op, Origin};
 use squall_compiler::target::Target;
 
@@ -23,6 +23,8 @@ pub struct Launcher {
     pub guarding: Option<Guarding>,
     pub prover: Prover,
     small_sizes: SmallSizes,
+    /// For a GPU. It is made at the first launch, since a kernel that is fused or guarded never runs as it is.
+    planner: Option<Planner>,
     target: Target,
     variants: VariantCache,
     /// What the last launch ran, which spares the proof if the next has the same arguments.
@@ -33,13 +35,13 @@ pub struct Launcher {
 }
 
 /// Whether the rounding of a result may depend on the variant, though it must repeat bit for bit. The shape of a
-/// reduction's tree may. So may which products are fused, where loops of known sizes are unrolled.
+/// reduction's tree may. So may which products are fused, where loops of known sizes are unrolled or shared among threads.
 fn rounds_by_variant(kernel: &Kernel, target: Target, small_sizes: &SmallSizes) -> bool {
     let function = &kernel.function;
     let gives_float = |inst: &Inst| inst.results.iter().any(|result| function.ty(*result).is_float());
     function.body.any(&|inst| match inst.op {
         Op::Reduce(..) | Op::Update(..) => function.ty(inst.args[1]).is_float(),
-        Op::For(_) => target.vectorises() && gives_float(inst),
+        Op::For(_) => target.optimises() && gives_float(inst),
         _ => !small_sizes.is_empty() && gives_float(inst),
     })
 }
@@ -61,6 +63,7 @@ impl Launcher {
             prover: Prover::new(&kernel.function),
             variants: VariantCache::new(rounds_by_variant(&kernel, target, &small_sizes)),
             small_sizes,
+            planner: None,
             piecewise: None,
             guarding: None,
             last_selection: None,
@@ -102,8 +105,13 @@ impl Launcher {
             } else {
                 Proofs::default()
             },
-            thread_for_each: self.target.has_workgroups() && has_thread_for_each(&self.kernel, extents),
+            layout: self.layout_for(args),
         }
+    }
+
+    fn layout_for(&mut self, args: &[u64]) -> Option<Layout> {
+        let Target::Gpu(gpu) = &self.target else { return None };
+        self.planner.get_or_insert_with(|| Planner::new(&self.kernel, gpu)).for_launch(&self.kernel, args)
     }
 
     /// What the last launch has made use of, beyond what always holds.

@@ -38,6 +38,10 @@ pub struct Executor {
     pub target: Target,
     pub store: Store,
     pub stops_at_nan: bool,
+    /// The buffers that the plan will copy to the host once the execution has succeeded.
+    pub results: Vec<u32>,
+    /// Whether even a warm execution is to wait between its phases, so that each is timed alone.
+    pub times_phases_apart: bool,
     /// What the last execution printed.
     pub prints: Vec<Print>,
     /// A launch whose prints overflowed the log, and that could not be repeated.
@@ -116,6 +120,8 @@ impl Executor {
         Ok(Self {
             store: Store::new(session, Recorder::new(&device.info().name), buffer_names(&program), workspace),
             stops_at_nan: false,
+            results: Vec::new(),
+            times_phases_apart: false,
             queue: FusionQueue::new(&program, &launchers, &scratch, options.fusion && target.optimises()),
             lengths: vec![0; program.buffers.len()],
             prints: Vec::new(),
@@ -170,14 +176,18 @@ impl Executor {
     }
 
     async fn run(&mut self) -> Result<Vec<u64>, Failure> {
-        if !std::mem::take(&mut self.is_set_up) {
+        let is_warm = std::mem::take(&mut self.is_set_up);
+        if !is_warm {
             self.set_up()?;
         }
+        let waits_once = is_warm && self.target.has_workgroups() && !self.times_phases_apart && !self.program.prints();
+        self.store.recorder.waits_between_phases = !waits_once || self.store.recorder.is_detailed();
         self.upload_inputs().await?;
         self.store.session.take_device_time();
         let timer = self.store.recorder.begin_kernels();
         let returned = self.run_host().await?;
         self.flush().await?;
+        self.read_results(None).await?;
         self.store.session.finish().await?;
         self.store.recorder.end_kernels(timer, self.store.session.take_device_time());
 

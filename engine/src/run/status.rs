@@ -3,7 +3,8 @@
 use super::Executor;
 use crate::devices::backend::Failure;
 use crate::memory::BufferRead;
-use squall_compiler::{Sites, status};
+use smallvec::SmallVec;
+use squall_compiler::{Buffer, Sites, status};
 
 /// Gives a failed check its message.
 pub fn explained(sites: &Sites, failure: Failure) -> Failure {
@@ -32,6 +33,18 @@ impl Executor {
                 Err(explained(&self.sites, Failure::Check { site: code - 1, words }))
             }
         }
+    }
+
+    /// After the last launch: brings the status, the results and `also` in one round trip, for later reads to find.
+    pub(super) async fn read_results(&mut self, also: Option<u32>) -> Result<(), Failure> {
+        if self.store.recorder.waits_between_phases || self.store.arrived(Buffer::STATUS).is_some() {
+            return Ok(());
+        }
+        let start = self.store.recorder.now();
+        let buffers: SmallVec<[_; 8]> = self.results.iter().copied().chain(also).collect();
+        self.store.read_ahead(&buffers).await?;
+        self.store.recorder.last_wait = start.elapsed();
+        Ok(())
     }
 
     /// Launches run behind the host, so one of them may have failed before the host did, and led it astray.

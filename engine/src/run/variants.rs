@@ -7,6 +7,7 @@
 
 use crate::devices::backend::Code;
 use squall_compiler::analysis::Proofs;
+use squall_compiler::back::gpu::Layout;
 use squall_compiler::{Kernel, passes};
 
 /// How many kinds of launch get their own variant without waiting.
@@ -23,24 +24,24 @@ const MOST_VARIANTS: usize = (EAGER_VARIANTS + GENERALISATIONS) as usize;
 pub struct Facts {
     /// Beyond what holds for any arguments.
     pub proved: Proofs,
-    /// Whether a GPU can start a thread for every iteration.
-    pub thread_for_each: bool,
+    /// How a GPU is to run it. With none, it runs in the way that suits any sizes.
+    pub layout: Option<Layout>,
 }
 
 impl Facts {
     fn follow_from(&self, other: &Facts) -> bool {
-        self.proved.within(&other.proved) && (other.thread_for_each || !self.thread_for_each)
+        self.proved.within(&other.proved) && (self.layout.is_none() || self.layout == other.layout)
     }
 
     fn shared_with(&self, other: &Facts) -> Facts {
-        let thread_for_each = self.thread_for_each && other.thread_for_each;
-        Facts { proved: self.proved.intersection(&other.proved), thread_for_each }
+        let layout = self.layout.filter(|_| self.layout == other.layout);
+        Facts { proved: self.proved.intersection(&other.proved), layout }
     }
 
     /// The kernel for launches of which these hold.
     pub fn specialise(&self, kernel: &Kernel, always: &Proofs) -> Kernel {
         let mut variant = passes::specialise(kernel, &self.proved.union(always));
-        variant.choices.thread_for_each = self.thread_for_each;
+        variant.choices.layout = self.layout;
         variant
     }
 }

@@ -103,6 +103,8 @@ pub(super) fn named<A>(path: &str, value: impl Debug) -> Argument<A> {
 pub(super) enum Takes {
     Anything,
     Numbers,
+    /// For an operator that reads `f16`s itself, and gives `f32`s for them.
+    NumbersAsTheyAre,
     Floats,
 }
 
@@ -151,7 +153,7 @@ impl<'t, T: Builder> Site<'t, T> {
         given: [(&'static str, T::Array); N],
     ) -> Outcome<[Operand<T::Array>; N]> {
         let first = self.operand(given[0].0, given[0].1)?;
-        if (takes == Takes::Numbers && first.dtype == DType::Bool)
+        if (matches!(takes, Takes::Numbers | Takes::NumbersAsTheyAre) && first.dtype == DType::Bool)
             || (takes == Takes::Floats && !first.dtype.is_float())
         {
             let wanted = if takes == Takes::Floats { "floats" } else { "numbers" };
@@ -170,7 +172,7 @@ impl<'t, T: Builder> Site<'t, T> {
                     own.dtype, first.name, first.dtype
                 ));
             }
-            operands.push(if self.is_half {
+            operands.push(if self.is_half && takes != Takes::NumbersAsTheyAre {
                 Operand { array: self.builder.cast(array, DType::F32)?, dtype: DType::F32, ..own }
             } else {
                 own

@@ -1,4 +1,5 @@
 use super::builder::{Argument, Builder, Outcome, Site, Takes, literal, named, padded};
+use squall::DType;
 use squall::ops::Product;
 
 /// Matrices.
@@ -17,7 +18,7 @@ pub trait Dense: Builder {
         transposes_b: bool,
     ) -> Outcome<Self::Array> {
         let mut site = Site::new(self, "matmul");
-        let [a, b] = site.operands(Takes::Numbers, [("a", a), ("b", b)])?;
+        let [a, b] = site.operands(Takes::NumbersAsTheyAre, [("a", a), ("b", b)])?;
         let (a_batch, rows, inner) = match a.shape[..] {
             [] => return site.misshapen(&a, "a vector or a matrix"),
             [inner] => (&[][..], None, inner),
@@ -51,12 +52,11 @@ pub trait Dense: Builder {
             b.read(),
             literal(padded(b_batch, batch.len())),
         ];
-        site.produce(
-            "batched_matmul",
-            arguments,
-            a.dtype,
-            &batch.into_iter().chain(rows).chain(columns).collect::<Vec<_>>(),
-        )
+        let shape: Vec<_> = batch.into_iter().chain(rows).chain(columns).collect();
+        match a.dtype {
+            DType::F16 => site.produce("half_matmul", arguments, DType::F32, &shape),
+            dtype => site.produce("batched_matmul", arguments, dtype, &shape),
+        }
     }
 
     /// `XᵀX`

@@ -1,11 +1,12 @@
 //! From an opcode and its operands to an operation.
 
-use crate::arithmetic;
 use crate::error::Rejection;
 use crate::lex::Operand;
+use crate::matrices::{Form, Multiplication};
 use crate::program::{Op, Shuffle, Slot, Space, Vector};
 use crate::scope::Scope;
 use crate::types::{B32, B64, F32, F64, Kind, PRED, Type, U32};
+use crate::{arithmetic, float};
 
 const MAX_VECTOR_BYTES: usize = 16;
 
@@ -14,6 +15,8 @@ pub fn decode(opcode: &str, operands: &[Operand], scope: &mut Scope) -> Result<O
     match opcode {
         "ret" | "exit" => return decoder.operands::<0>().map(|_| Op::Exit),
         "bar.sync" => return decoder.barrier(),
+        "cvt.f32.f16" => return decoder.widen_half(),
+        _ if let Some(form) = Form::named(opcode) => return decoder.multiplication(form),
         _ => {}
     }
     let (name, ty) = opcode.rsplit_once('.').ok_or_else(|| decoder.unsupported())?;
@@ -158,6 +161,32 @@ impl<'a> Decoder<'a> {
             lane_xor: self.scope.source(lane_xor, U32)?,
             segment_and_clamp: self.scope.source(segment_and_clamp, U32)?,
             members: self.scope.source(members, U32)?,
+        }))
+    }
+
+    /// The source may be a wider register of untyped bits, whose low ones count.
+    fn widen_half(&mut self) -> Result<Op, Rejection> {
+        let [destination, source] = self.operands()?;
+        Ok(Op::Compute {
+            function: |bits, _, _| float::single_result(half::f16::from_bits(bits as u16).to_f32()),
+            destination: self.scope.register(destination, F32)?,
+            sources: [self.scope.register(source, U32)?, 0, 0],
+        })
+    }
+
+    fn multiplication(&mut self, form: Form) -> Result<Op, Rejection> {
+        let [d, a, b, c] = self.operands()?;
+        // Unlike an access, it has braces around a single register too.
+        let b = match b {
+            Operand::Vector(only) if only.len() == 1 => &only[0],
+            _ => b,
+        };
+        Ok(Op::Multiply(Multiplication {
+            form,
+            d: self.destinations(d, 4, F32)?,
+            a: self.sources(a, 2 * form.registers(), U32)?,
+            b: self.sources(b, form.registers(), U32)?,
+            c: self.sources(c, 4, F32)?,
         }))
     }
 

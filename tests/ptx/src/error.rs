@@ -90,6 +90,8 @@ pub enum Fault {
     ExitBeforeBarrier { barrier_line: usize },
     #[error("lanes {missing:#010x} do not reach this shuffle with the same member mask")]
     ShuffleIncomplete { missing: u32 },
+    #[error("not all 32 lanes of its warp reach this `mma`")]
+    MultiplicationIncomplete,
     #[error("the shuffle involves lane {lane}, which is outside its member mask {members:#010x}")]
     ShuffleOutsideMask { lane: usize, members: u32 },
 }

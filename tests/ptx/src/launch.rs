@@ -9,6 +9,7 @@ use rand_pcg::Pcg32;
 use std::ops::Range;
 
 use crate::error::{Fault, Limit};
+use crate::float::single_result;
 use crate::memory::{JUNK_BYTE, Memory};
 use crate::program::{BlockRule, Kernel, Op, SPECIAL_REGISTERS, Shuffle, Slot};
 use crate::thread::{self, Spaces, Stop};
@@ -71,7 +72,8 @@ pub fn run(
 ) -> Result<(), Failure> {
     memory.begin_launch();
     let threads: Vec<_> = indices(block).map(|index| Thread { index, position: 0, ready: true }).collect();
-    let threads_wait = kernel.code.iter().any(|instruction| matches!(instruction.op, Op::Barrier | Op::Shuffle(_)));
+    let threads_wait =
+        kernel.code.iter().any(|instruction| matches!(instruction.op, Op::Barrier | Op::Shuffle(_) | Op::Multiply(_)));
     let frames = (0..if threads_wait || interleaving.is_some() { threads.len() } else { 1 })
         .map(|_| Frame { registers: kernel.initial_registers.clone(), local: vec![0; kernel.local.bytes] })
         .collect();
@@ -174,7 +176,7 @@ impl Block<'_> {
                     self.run_thread(thread, None)?;
                 }
             }
-            if !self.pass_shuffle(&warp)? {
+            if !self.pass_shuffle(&warp)? && !self.pass_multiplication(&warp)? {
                 return Ok(());
             }
         }
@@ -220,6 +222,26 @@ impl Block<'_> {
             }
         }
         stuck.map_or(Ok(false), Err)
+    }
+
+    /// Completes the `mma` at which a whole warp waits. False if none of its threads waits at one.
+    fn pass_multiplication(&mut self, warp: &Range<usize>) -> Result<bool, Failure> {
+        let waiting = |thread| if let Op::Multiply(it) = *self.stopped_at(thread) { Some((thread, it)) } else { None };
+        let Some((first, multiplication)) = warp.clone().find_map(waiting) else { return Ok(false) };
+        let position = self.threads[first].position;
+        if warp.len() < WARP_SIZE || warp.clone().any(|thread| self.threads[thread].position != position) {
+            return Err(self.failure(first, Fault::MultiplicationIncomplete));
+        }
+        let sums = multiplication.evaluate(|lane, slots| {
+            slots.elements().iter().map(|slot| self.register(warp.start + lane, *slot)).collect()
+        });
+        for (thread, sums) in warp.clone().zip(sums) {
+            for (slot, sum) in multiplication.d.elements().iter().zip(sums) {
+                self.frames[thread].registers[*slot as usize] = single_result(sum);
+            }
+            self.resume(thread);
+        }
+        Ok(true)
     }
 
     fn exchange(&mut self, first_thread: usize, shuffle: Shuffle, members: u32) -> Result<(), Failure> {

@@ -12,6 +12,7 @@ mod error;
 mod float;
 mod launch;
 mod lex;
+mod matrices;
 mod memory;
 mod parse;
 mod program;

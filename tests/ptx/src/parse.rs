@@ -83,6 +83,10 @@ fn block_rule(tokens: &mut Tokens) -> Result<Option<BlockRule>, Rejection> {
             *extent = tokens.number("a positive extent", |extent| extent > 0)?;
         }
     }
+    // A hint for the allocation of registers, which changes no result.
+    if tokens.eat(".minnctapersm") {
+        let _: u32 = tokens.number("a positive number of blocks", |blocks| blocks > 0)?;
+    }
     Ok(Some(rule(extents)))
 }
 

@@ -1,5 +1,6 @@
 //! The decoded form of a kernel.
 
+use crate::matrices::Multiplication;
 use crate::memory::Layout;
 use crate::types::Type;
 
@@ -69,6 +70,7 @@ pub enum Op {
     Store { ty: Type, address: Address, sources: Vector },
     Atomic { ty: Type, address: Address, update: Function, destination: Option<Slot>, sources: [Slot; 2] },
     Shuffle(Shuffle),
+    Multiply(Multiplication),
     Barrier,
     Branch { target: usize },
     Exit,

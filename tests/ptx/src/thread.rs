@@ -15,7 +15,7 @@ pub struct Spaces<'a> {
 
 #[derive(PartialEq)]
 pub enum Stop {
-    /// At a barrier, a shuffle or its exit.
+    /// At a barrier, a shuffle, an `mma` or its exit.
     Waits,
     /// It has had its turn, and can go on.
     Yields,
@@ -85,7 +85,7 @@ pub fn run(
                 }
             }
             Op::Branch { target } => next = target,
-            Op::Shuffle(_) | Op::Barrier | Op::Exit => return Ok(Stop::Waits),
+            Op::Shuffle(_) | Op::Multiply(_) | Op::Barrier | Op::Exit => return Ok(Stop::Waits),
         }
     }
 }

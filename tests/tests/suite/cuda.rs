@@ -7,7 +7,7 @@ use squall::{ExecutionPlan, Inputs, KernelFile, Target, TaskGraph};
 use std::process::Command;
 
 /// What the assembler reports.
-fn assemble(ptx: &str, architecture: &str) -> String {
+pub fn assemble(ptx: &str, architecture: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("module.ptx"), ptx).unwrap();
     let mut ptxas = Command::new(std::env::var_os("SQUALL_PTXAS").unwrap_or("ptxas".into()));
@@ -20,7 +20,12 @@ fn assemble(ptx: &str, architecture: &str) -> String {
 
 fn every_case_assembles_for(architecture: &str) {
     for case in CASES {
-        let report = assemble(&case.kernel().emit(Target::Ptx).unwrap(), architecture);
+        let ptx = case.kernel().emit(Target::Ptx).unwrap();
+        if architecture == "sm_75" && ptx.contains(".target sm_80") {
+            assert!(case.entry.contains("tf32"), "only TF32 needs a newer GPU, not `{}`", case.entry);
+            continue;
+        }
+        let report = assemble(&ptx, architecture);
         let mut frames = report.lines().filter(|line| line.contains("spill"));
         let has_no_spills = frames.all(|line| line.contains(" 0 bytes spill stores, 0 bytes spill loads"));
         assert!(has_no_spills || !case.is_in_gallery(), "{}: {report}", case.entry);
@@ -74,7 +79,7 @@ fn a_warm_plan_is_replayed_until_its_arguments_change() {
 fn arrays_larger_than_the_pinned_memory_arrive_whole() {
     let source = "#[kernel] fn touch(a: &mut [u64], b: &mut [u8], c: &mut [u64]) { a[0] = 7; b[0] = 7; c[0] = 7; }";
     let kernel = KernelFile::new("touch.rs", source).default_entry().unwrap();
-    let (a, b, c): (Vec<u64>, _, Vec<u64>) = ((7..3_500_000).collect(), [7_u8, 8, 9], (7..1_200_001).collect());
+    let (a, b, c): (Vec<u64>, _, Vec<u64>) = ((7..9_000_000).collect(), [7_u8, 8, 9], (7..1_200_001).collect());
     let mut inputs = Inputs::new();
     inputs.tensor("a", tensor(&a)).tensor("b", tensor(&b)).tensor("c", tensor(&c));
     let (outputs, _) = pollster::block_on(async { run(&kernel, &inputs, &device(cuda()).await).await }).unwrap();

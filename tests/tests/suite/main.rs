@@ -22,6 +22,8 @@ mod failures;
 mod files;
 mod generated_code;
 #[cfg(not(target_arch = "wasm32"))]
+mod gpu_layouts;
+#[cfg(not(target_arch = "wasm32"))]
 mod guard_pages;
 #[cfg(not(target_arch = "wasm32"))]
 mod guards;

@@ -1,6 +1,6 @@
-//! Random loop nests against rustc, on each way that the CPU has to run them.
+//! Random loop nests against rustc, on each way that a device has to run them.
 
-use crate::support::harness::{cranelift, open, run, tensor};
+use crate::support::harness::{cranelift, cuda, open, run, tensor};
 use crate::support::oracle::{KERNELS_PER_FILE, chosen_devices, for_each_seed, rustc, seeds};
 use crate::support::random_nests::{ELEMENT, LENGTH, SIZE_NAMES, TYPES, element, nest};
 use squall::{Device, Inputs, KernelFile, Tensor};
@@ -66,15 +66,24 @@ fn answer_on(device: &Device, seed: u64, arrays: &[Tensor]) -> Result<String, sq
 
 #[test]
 fn every_schedule_gives_rustcs_bits() {
-    let seeds = seeds(0..150);
+    check(seeds(0..150), &["cpu", cranelift()]);
+}
+
+#[test]
+fn every_layout_on_a_gpu_gives_rustcs_bits() {
+    check(seeds(0..60), &[cuda(), "webgpu"]);
+}
+
+fn check(seeds: Vec<u64>, wanted: &[&str]) {
     let expected = answers(&seeds);
     let arrays = arrays();
-    let names = chosen_devices().into_iter().filter(|name| ["cpu", cranelift()].contains(&name.as_str()));
+    let names = chosen_devices().into_iter().filter(|name| wanted.contains(&name.as_str()));
     let devices: Vec<_> = names.map(|name| open(&name)).collect();
     let mut failures = for_each_seed(&seeds, |seed| {
         let failure = |device: &Device| {
             let found = answer_on(device, seed, &arrays).unwrap_or_else(|error| error.to_string());
-            (found != expected[&seed]).then(|| (seed, device.info().name.clone(), found))
+            let meets_the_drivers_cap = device.info().is_software && found.contains("limit of 65,535 iterations");
+            (found != expected[&seed] && !meets_the_drivers_cap).then(|| (seed, device.info().name.clone(), found))
         };
         devices.iter().filter_map(failure).collect()
     });

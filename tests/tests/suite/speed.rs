@@ -41,8 +41,14 @@ fn a_sine_and_a_cosine_of_one_angle_share_their_work() {
 }
 
 #[test]
-fn a_gpu_thread_takes_four_rows_of_a_product() {
-    let text = cases::gallery_matmul_matmul.kernel().emit(Target::Wgsl).unwrap();
+fn a_gpu_thread_takes_four_rows_where_nested_loops_share_loads() {
+    let source = "#[kernel] fn sums(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
+        for row in parallel(0..n) { for col in parallel(0..n) {
+            let mut sum = 0.0;
+            for j in 0..n { for k in 0..n { sum += a[row * n + j + k] * b[k * n + col + j]; } }
+            c[row * n + col] = sum;
+        } } }";
+    let text = squall::KernelFile::new("sums.rs", source).default_entry().unwrap().emit(Target::Wgsl).unwrap();
     assert_eq!([text.matches(" a[").count() + text.matches("(a[").count(), text.matches("b[").count()], [4, 1]);
 }
 

@@ -71,6 +71,6 @@ pub use ranges::{Known, Ranges};
 pub use slopes::Slopes;
 pub use strides::{LONGEST_STRIDE, Strides};
 pub use temporaries::{ShortLived, short_lived};
-pub use totals::totals;
+pub use totals::{may_regroup, totals};
 pub use uniformity::Uniformity;
 pub(crate) use widths::saturates;

@@ -84,6 +84,13 @@ impl Ranges {
         Self { definitions, inductions, gaps: gaps(function, &polynomials), known }
     }
 
+    /// The most trips of each loop that is known to end, whatever the arguments, by the first parameter of its region.
+    pub fn most_trips(function: &Function) -> FxHashMap<Value, i128> {
+        let mut ranges = Self::new(function);
+        ranges.walk(function, &[], &mut |_, _| {});
+        ranges.known.trips.into_iter().map(|(name, completed)| (name, completed.greatest + 1)).collect()
+    }
+
     /// Shows `observe` each instruction that can be reached, once. `function` is the one that this was made for, and
     /// `arguments` are those of its first parameters.
     pub fn walk<'f>(&mut self, function: &'f Function, arguments: &[u64], observe: &mut Observer<'_, 'f>) {

@@ -16,6 +16,19 @@ pub fn totals(looping: &Inst) -> Option<Vec<Calc>> {
     looping.carried().enumerate().map(of_carried).collect()
 }
 
+/// Whether the terms of such a total may be combined in another order than the loop's.
+pub fn may_regroup(kernel: &Function, looping: &Inst, calc: Calc, ty: Type) -> bool {
+    let rounding = kernel.grid().origin.rounding;
+    match ty {
+        Type::Bool => false,
+        _ if !ty.is_float() => true,
+        _ if rounding == Rounding::Exact => false,
+        // The order decides only the sign of a zero, which Rust leaves open for these two.
+        _ if matches!(calc, Min | Max) => true,
+        _ => looping.op == Op::For(Order::Any) || rounding == Rounding::Fast,
+    }
+}
+
 /// A total, at each point of one trip.
 struct Chain {
     links: FxHashSet<Value>,

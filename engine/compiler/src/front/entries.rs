@@ -135,13 +135,20 @@ impl Front {
             let refuse = |message: String| Diagnostic::new(Code::Entry, self.span(item.head.scope, marker), message);
             match Rounding::from_option(option) {
                 Some(rounding) if ![Rounding::Usual, rounding].contains(&origin.rounding) => {
-                    return Err(refuse("`exact` and `fast_math` exclude each other".into()).help("keep one").into());
+                    let chosen = Rounding::OPTIONS
+                        .map(|(name, _)| name)
+                        .into_iter()
+                        .filter(|name| options.iter().any(|it| it == name));
+                    let names: Vec<_> = chosen.map(|name| format!("`{name}`")).collect();
+                    return Err(refuse(format!("{} exclude each other", names.join(" and "))).help("keep one").into());
                 }
                 Some(rounding) => origin.rounding = rounding,
                 None if option == "unchecked_races" => origin.ignores_races = true,
                 None => {
                     let error = refuse(format!("unknown option `{option}`"));
-                    return Err(error.help("the options are `exact`, `fast_math` and `unchecked_races`").into());
+                    return Err(error
+                        .help("the options are `exact`, `fast_math`, `tf32` and `unchecked_races`")
+                        .into());
                 }
             }
         }

@@ -78,6 +78,8 @@ calcs! {
     /// A cast of a number that is known to fit: of a float, which spares the saturation, or of an index to 32 bits.
     CastInRange "cast_in_range",
     Bitcast "bitcast",
+    /// The `f32` that equals the `f16` whose bits are this `u32`.
+    FromHalf "from_half",
     /// `a * b + c`, rounded once.
     Fma "mul_add",
 }
@@ -115,6 +117,7 @@ impl Calc {
         match self {
             Select => [c, b][a as usize & 1],
             Opaque | Bitcast => a,
+            FromHalf => squall_prelude::f16::from_bits(a as u16).to_f32().to_bits().into(),
             Low => a & 0xffff_ffff,
             High => a >> 32,
             Join => a | b << 32,

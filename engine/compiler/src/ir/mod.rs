@@ -20,7 +20,7 @@ pub use calc::Calc;
 pub use grid::Grid;
 pub use interpret::{Event, Interpreter};
 pub use math::Math;
-pub use op::{Atomic, Builtin, Check, CheckId, Level, Op, Order, Origin, Rounding};
+pub use op::{Atomic, Builtin, Check, CheckId, Factors, Level, Op, Order, Origin, Rounding};
 pub use parse::ParseError;
 pub use print::Printer;
 pub use scalar::Type;
@@ -132,6 +132,17 @@ impl Function {
             inst.regions.iter().for_each(|region| count(&region.yields));
         });
         counts
+    }
+
+    /// What is left once every check has been proved, or has failed and been passed over.
+    pub(crate) fn without_checks(&self) -> Function {
+        let mut unchecked = self.clone();
+        unchecked.rewrite(|b, inst| {
+            if !matches!(inst.op, Op::Check(_)) {
+                b.push(inst);
+            }
+        });
+        unchecked
     }
 
     /// The memories that are accessed at an index that is not constant.

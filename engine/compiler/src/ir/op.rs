@@ -84,9 +84,12 @@ pub enum Op {
     /// After scheduling for a GPU: `[value, distance]`, giving the value of the thread whose number in the
     /// subgroup differs in the bits of `distance`.
     ShuffleXor,
+    /// For PTX: `[left words…, right words…, four sums]`, giving the next sums. A whole warp multiplies 16 rows by 8
+    /// columns, of which each thread has the parts that `mma` assigns to it.
+    MultiplyMatrices(Factors),
     /// After scheduling for a GPU: ends the thread.
     Exit,
-    /// `[index]`, giving up to four elements that start so many past it. For PTX, they are one, two or four, and aligned.
+    /// `[index]`, giving up to four elements that start so many past it. On a GPU they are aligned, and for WGSL four.
     LoadRun(Memory, Type, i32),
     /// `[index, values…]`
     StoreRun(Memory, Type, i32),
@@ -102,6 +105,27 @@ pub struct Check {
 /// Tells a check from all others of its function, wherever a pass moves it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CheckId(pub(super) u32);
+
+/// What a tensor core takes of each row and column at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Factors {
+    EightHalves,
+    SixteenHalves,
+    EightTf32,
+}
+
+impl Factors {
+    pub const ALL: [Self; 3] = [Self::EightHalves, Self::SixteenHalves, Self::EightTf32];
+
+    pub fn name(self) -> &'static str {
+        ["8_f16", "16_f16", "8_tf32"][self as usize]
+    }
+
+    /// How many words a thread holds of one row or column.
+    pub fn words(self) -> u32 {
+        if self == Self::EightHalves { 1 } else { 2 }
+    }
+}
 
 /// The order in which the iterations of a `For` may run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,10 +156,13 @@ pub enum Rounding {
     Usual,
     /// A GPU's own `f32` functions are used.
     Fast,
+    /// Tensor cores may sum products of `f32`s, whose factors they round to 11 bits.
+    Tf32,
 }
 
 impl Rounding {
-    pub const OPTIONS: [(&str, Rounding); 2] = [("exact", Self::Exact), ("fast_math", Self::Fast)];
+    pub const OPTIONS: [(&str, Rounding); 3] =
+        [("exact", Self::Exact), ("fast_math", Self::Fast), ("tf32", Self::Tf32)];
 
     /// The one that an option of `#[kernel]` asks for.
     pub fn from_option(option: &str) -> Option<Self> {

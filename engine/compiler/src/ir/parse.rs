@@ -217,6 +217,7 @@ impl<'t> Parser<'t> {
             ["subgroup_size"] => Op::Builtin(Builtin::SubgroupSize),
             ["barrier"] => Op::Barrier(false),
             ["barrier", "buffers"] => Op::Barrier(true),
+            ["multiply_matrices", name] => Op::MultiplyMatrices(Factors::ALL.into_iter().find(|it| it.name() == name)?),
             ["shuffle_xor"] => Op::ShuffleXor,
             ["exit"] => Op::Exit,
             [calc] => Op::Calc(Calc::from_name(calc)?),

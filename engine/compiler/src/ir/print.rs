@@ -188,6 +188,7 @@ impl Op {
             Op::Address(_) => "address".into(),
             Op::Barrier(false) => "barrier".into(),
             Op::Barrier(true) => "barrier.buffers".into(),
+            Op::MultiplyMatrices(factors) => format!("multiply_matrices.{}", factors.name()),
             Op::ShuffleXor => "shuffle_xor".into(),
             Op::Exit => "exit".into(),
             Op::LoadRun(_, ty, offset) => format!("load_run.{ty}.{offset}"),

@@ -70,8 +70,8 @@ impl Stage {
             Op::LoadAdvanced(..) | Op::Export(_) | Op::Address(_) => self == Chunk,
             Op::ReadRows(..) | Op::WriteRows(..) | Op::MayStream => self == Chunk,
             Op::Barrier(_) | Op::ShuffleXor => is_thread,
-            Op::Exit => matches!(self, Thread | Ptx),
-            Op::LoadRun(..) | Op::StoreRun(..) => matches!(self, Chunk | Ptx),
+            Op::Exit | Op::MultiplyMatrices(_) => matches!(self, Thread | Ptx),
+            Op::LoadRun(..) | Op::StoreRun(..) => is_thread || self == Chunk,
         }
     }
 }

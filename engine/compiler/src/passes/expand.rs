@@ -18,6 +18,8 @@ pub struct Arithmetic {
     pub ieee: bool,
     /// A `min` and a `max` of floats that ignore a NaN.
     pub min_max: bool,
+    /// Conversion from `f16`.
+    pub halves: bool,
     /// The `f32` math functions to take from the hardware, with its rules for NaN: `#[kernel(fast_math)]`.
     pub fast: Option<&'static [&'static str]>,
 }
@@ -29,6 +31,7 @@ impl Arithmetic {
         let fast = self.fast.filter(|_| operand == Type::F32 && result.size() <= 4);
         let family = match (calc, operand.is_float(), result.is_float()) {
             (Select | Bitcast | Opaque | Low | High | Join | Not | And | Or | Xor, ..) => return None,
+            (FromHalf, ..) => return (!self.halves).then(|| "from_half".into()),
             (Math(math), ..) => {
                 return fast.is_none_or(|names| !names.contains(&math.name())).then(|| math.name().into());
             }

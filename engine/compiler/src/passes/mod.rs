@@ -13,6 +13,7 @@ mod narrow;
 mod pass;
 mod pieces;
 mod promote;
+mod rotate;
 mod scratch;
 mod simplify;
 mod tiling;
@@ -42,6 +43,7 @@ pub(crate) const HOIST: Pass = Pass::new("hoist", hoist::hoist);
 pub(crate) const HOIST_LOADS: Pass = Pass::new("hoist_loads", hoist::hoist_loads);
 pub(crate) const CARRY_ELEMENTS: Pass = Pass::new("carry_elements", carry::carry_elements);
 pub(crate) const MULTIPLY_ADD: Pass = Pass::new("multiply_add", multiply_add::contract);
+pub(crate) const ROTATE: Pass = Pass::new("rotate", rotate::rotate);
 pub(crate) const SHARE_SCRATCH: Pass = Pass::new("share_scratch", scratch::share);
 
 /// For any arguments. A launch's own allow more: see [`specialise`].
@@ -83,6 +85,7 @@ pub(crate) const PASSES: &[Pass] = &[
     HOIST_LOADS,
     CARRY_ELEMENTS,
     MULTIPLY_ADD,
+    ROTATE,
     SHARE_SCRATCH,
     Pass::new("tiling", |function| {
         if let Some(tiling) = Tiling::of_grid(function, function.grid().inst) {

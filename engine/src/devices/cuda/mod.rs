@@ -12,10 +12,8 @@ use super::{Device, DeviceInfo};
 use crate::error::Error;
 use driver::Driver;
 use squall_compiler::Program;
-use squall_compiler::target::{GpuTarget, Target};
+use squall_compiler::target::Target;
 use std::sync::Arc;
-
-const TARGET: GpuTarget = GpuTarget::CUDA;
 
 struct Cuda {
     info: DeviceInfo,
@@ -38,7 +36,7 @@ impl Backend for Cuda {
     }
 
     fn target(&self) -> Target {
-        Target::Gpu(TARGET)
+        Target::Gpu(self.driver.architecture().target())
     }
 
     fn session(&self, _: &Arc<Program>) -> Result<Box<dyn Session>, Error> {

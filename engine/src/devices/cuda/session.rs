@@ -1,13 +1,12 @@
 //! The buffers and the code of one plan, on one stream.
 
-use super::TARGET;
 use super::driver::{Dispatch, Driver, Event, Result, Stream};
 use super::error::CudaError;
 use super::replay::{LONGEST_SEQUENCE, Replayer};
 use super::staging::Staging;
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
 use crate::devices::code_table::CodeTable;
-use squall_compiler::back::gpu::Geometry;
+use squall_compiler::back::gpu;
 use squall_compiler::back::ptx::{self, EntryPoint, Param};
 use squall_compiler::{Buffer, Kernel};
 use std::sync::Arc;
@@ -29,8 +28,8 @@ pub struct CudaSession {
 }
 
 struct Compiled {
-    launch: ptx::Launch,
-    /// The stream's numbers for its entry points.
+    steps: Vec<EntryPoint>,
+    /// The stream's numbers for those.
     functions: Vec<usize>,
 }
 
@@ -110,16 +109,16 @@ impl CudaSession {
 impl Session for CudaSession {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         Box::pin(async {
-            let mut module = ptx::module(std::slice::from_ref(kernel), &TARGET, self.driver.architecture())?;
-            let launch = module.launches.remove(0);
-            let names: Vec<_> = [&launch.main].into_iter().chain(&launch.finish).map(|entry| &*entry.name).collect();
-            let bytes = launch.geometry.partial_bytes();
+            let mut module = ptx::module(std::slice::from_ref(kernel), self.driver.architecture())?;
+            let steps = module.launches.remove(0);
+            let names: Vec<_> = steps.iter().map(|entry| &*entry.name).collect();
+            let bytes = steps[0].geometry.partial_bytes;
             if bytes > self.partials.as_ref().map_or(0, |partials| partials.bytes) {
                 self.complete()?;
                 self.partials = Some(Region { block: self.new_block(bytes)?, offset: 0, bytes });
             }
             let functions = self.stream.load(&module.listing.text, &names)?;
-            Ok(Code { index: self.compiled.insert(Compiled { launch, functions }), emulates: false })
+            Ok(Code { index: self.compiled.insert(Compiled { steps, functions }), emulates: false })
         })
     }
 
@@ -157,16 +156,12 @@ impl Session for CudaSession {
     }
 
     fn launch(&mut self, launch: &Launch) -> std::result::Result<(), Failure> {
-        let Compiled { launch: ptx::Launch { geometry, main, finish }, functions } = &self.compiled[launch.code];
-        let groups = geometry.groups(launch.extents);
-        let args = [launch.args, &[launch.number.into()]].concat();
-        let params = self.pack(launch, main, &args);
-        self.replayer.pending.push(Dispatch { function: functions[0], groups, threads: geometry.threads, params });
-        if let Some(finish) = finish {
-            let params = self.pack(launch, finish, &[groups.iter().product::<u32>().into()]);
-            let dispatch =
-                Dispatch { function: functions[1], groups: [1; 3], threads: Geometry::FINISH_THREADS, params };
-            self.replayer.pending.push(dispatch);
+        let Compiled { steps, functions } = &self.compiled[launch.code];
+        let dispatches = launch.dispatches(steps.iter().map(|step| step.geometry));
+        for (position, gpu::Dispatch { groups, args }) in dispatches.into_iter().enumerate() {
+            let params = self.pack(launch, &steps[position], &args);
+            let threads = steps[position].geometry.threads;
+            self.replayer.pending.push(Dispatch { function: functions[position], groups, threads, params });
         }
         if self.replayer.pending.len() >= LONGEST_SEQUENCE {
             self.flush()?;

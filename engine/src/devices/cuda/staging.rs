@@ -1,11 +1,14 @@
-//! Copies through pinned memory. It has two halves, so that the host fills or empties one while the GPU has the other.
+//! Copies through pinned memory. It grows to hold all the copies between two waits. Past its limit, the host fills or
+//! empties one half while the GPU has the other.
 
 use super::driver::{Event, Result, Stream};
 use rayon::prelude::*;
 use std::ops::Range;
 
 const SMALLEST_HALF: usize = 1 << 16;
-const LARGEST_HALF: usize = 8 << 20;
+const LARGEST_HALF: usize = 32 << 20;
+/// The bus takes one such piece while the host copies the next.
+const LARGEST_PIECE: usize = 4 << 20;
 /// One core copies more slowly than the bus.
 const BYTES_PER_THREAD: usize = 1 << 20;
 const EVENTS: [Event; 2] = [Event::FirstHalf, Event::SecondHalf];
@@ -16,6 +19,9 @@ pub struct Staging {
     /// The half in use, and how much of it is taken.
     side: usize,
     used: usize,
+    /// What the last writes and the reads after them have taken of either: the copies of one execution.
+    demand: usize,
+    has_read: bool,
 }
 
 impl Staging {
@@ -23,7 +29,7 @@ impl Staging {
         let half = bytes.clamp(SMALLEST_HALF, LARGEST_HALF).next_power_of_two();
         if half > self.half {
             stream.synchronize()?;
-            *self = Self::default();
+            *self = Self { demand: self.demand, has_read: self.has_read, ..Self::default() };
             stream.pin(2 * half)?;
             self.half = half;
         }
@@ -39,6 +45,7 @@ impl Staging {
         let start = self.side * self.half + self.used;
         (self.used + bytes <= self.half).then(|| {
             self.used += bytes.next_multiple_of(64);
+            self.demand += bytes.next_multiple_of(64);
             start..start + bytes
         })
     }
@@ -52,8 +59,12 @@ impl Staging {
     }
 
     pub fn write(&mut self, stream: &mut dyn Stream, address: u64, bytes: &[u8]) -> Result<()> {
+        if std::mem::take(&mut self.has_read) {
+            self.demand = 0;
+        }
         self.reserve(stream, bytes.len())?;
-        for (address, piece) in (address..).step_by(self.half).zip(bytes.chunks(self.half)) {
+        let length = self.half.min(LARGEST_PIECE);
+        for (address, piece) in (address..).step_by(length).zip(bytes.chunks(length)) {
             let range = loop {
                 match self.take(piece.len()) {
                     Some(range) => break range,
@@ -89,7 +100,8 @@ impl Staging {
         self.drained();
         deliver(stream, older);
         deliver(stream, newer);
-        Ok(())
+        self.has_read = true;
+        self.reserve(stream, self.demand)
     }
 }
 

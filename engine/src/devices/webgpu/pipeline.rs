@@ -3,7 +3,6 @@
 use super::Gpu;
 use crate::devices::backend::Failure;
 use squall_compiler::Kernel;
-use squall_compiler::back::gpu::Geometry;
 use squall_compiler::back::wgsl::{self, EntryPoint};
 
 pub struct Pipeline {
@@ -13,9 +12,8 @@ pub struct Pipeline {
 }
 
 pub struct Compiled {
-    pub geometry: Geometry,
     pub emulates: bool,
-    /// The kernel, then what finishes its reductions.
+    /// They run in turn.
     pub stages: Vec<Pipeline>,
 }
 
@@ -24,7 +22,7 @@ pub async fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<Compiled, Failure> {
     let launch = module.launches.remove(0);
     let most =
         gpu.device.limits().max_compute_invocations_per_workgroup.min(gpu.device.limits().max_compute_workgroup_size_x);
-    if launch.geometry.threads > most {
+    if launch.steps.iter().any(|step| step.geometry.threads > most) {
         return Err(Failure::Device(format!("a workgroup on `{}` has at most {most} threads", gpu.info.name)));
     }
     let scopes =
@@ -36,8 +34,7 @@ pub async fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<Compiled, Failure> {
     let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
     // SAFETY: Bounds checks stay on. Loops go uncounted only on Vulkan, where an endless one is ended as a lost device.
     let shader = unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) };
-    let stages =
-        [Some(launch.main), launch.finish].into_iter().flatten().map(|entry| stage(gpu, &shader, entry)).collect();
+    let stages = launch.steps.into_iter().map(|entry| stage(gpu, &shader, entry)).collect();
     let [validation, internal] = scopes;
     let errors = [internal.pop(), validation.pop()];
     for error in errors {
@@ -51,7 +48,7 @@ pub async fn compile(gpu: &Gpu, kernel: &Kernel) -> Result<Compiled, Failure> {
             )));
         }
     }
-    Ok(Compiled { geometry: launch.geometry, emulates: launch.emulates, stages })
+    Ok(Compiled { emulates: launch.emulates, stages })
 }
 
 fn stage(gpu: &Gpu, module: &wgpu::ShaderModule, entry: EntryPoint) -> Pipeline {

@@ -6,6 +6,7 @@ use super::{Gpu, largest_array};
 use crate::devices::backend::{Block, Code, Failure, Launch, LocalFuture, Memory, MemoryTraits, Read, Region, Session};
 use crate::devices::code_table::CodeTable;
 use futures_channel::oneshot;
+use squall_compiler::back::gpu::Dispatch;
 use squall_compiler::back::wgsl;
 use squall_compiler::{Buffer, Kernel};
 use std::collections::HashMap;
@@ -174,8 +175,12 @@ impl GpuSession {
         Ok(())
     }
 
-    fn dispatch(&mut self, launch: &Launch, stage: usize, args: &[u64], groups: [u32; 3]) -> Result<(), Failure> {
-        let mut args = args.to_vec();
+    fn dispatch(
+        &mut self,
+        launch: &Launch,
+        stage: usize,
+        Dispatch { groups, mut args }: Dispatch,
+    ) -> Result<(), Failure> {
         let mut packed = Vec::new();
         let mut packed_bytes = 0;
         for binding in &self.compiled[launch.code].stages[stage].entry.packed {
@@ -294,7 +299,7 @@ impl Session for GpuSession {
     fn compile<'s>(&'s mut self, kernel: &'s Kernel) -> LocalFuture<'s, Code> {
         Box::pin(async {
             let compiled = pipeline::compile(&self.gpu, kernel).await?;
-            self.grow(Buffer::PARTIALS, compiled.geometry.partial_bytes())?;
+            self.grow(Buffer::PARTIALS, compiled.stages[0].entry.geometry.partial_bytes)?;
             let emulates = compiled.emulates;
             Ok(Code { index: self.compiled.insert(compiled), emulates })
         })
@@ -314,7 +319,8 @@ impl Session for GpuSession {
 
     #[cfg_attr(target_arch = "wasm32", expect(clippy::arc_with_non_send_sync, reason = "a browser has one thread"))]
     fn new_block(&mut self, bytes: u64) -> Result<Block, Failure> {
-        Ok(Arc::new(Owned(self.storage(bytes)?)))
+        // A shader may bind it as vectors of 16 bytes, and would not see a last one that is short.
+        Ok(Arc::new(Owned(self.storage(bytes.next_multiple_of(16))?)))
     }
 
     fn write(&mut self, to: &Region, offset: u64, bytes: &[u8]) -> Result<(), Failure> {
@@ -344,10 +350,9 @@ impl Session for GpuSession {
     }
 
     fn launch(&mut self, launch: &Launch) -> Result<(), Failure> {
-        let groups = self.compiled[launch.code].geometry.groups(launch.extents);
-        self.dispatch(launch, 0, &[launch.args, &[launch.number.into()]].concat(), groups)?;
-        if self.compiled[launch.code].stages.len() > 1 {
-            self.dispatch(launch, 1, &[groups.iter().product::<u32>().into()], [1; 3])?;
+        let dispatches = launch.dispatches(self.compiled[launch.code].stages.iter().map(|stage| stage.entry.geometry));
+        for (stage, dispatch) in dispatches.into_iter().enumerate() {
+            self.dispatch(launch, stage, dispatch)?;
         }
         if self.unsubmitted_dispatches >= MOST_DISPATCHES || self.unsubmitted_groups >= MOST_GROUPS {
             self.submit();

@@ -22,7 +22,14 @@ pub struct Gpu {
     /// The size of each live allocation.
     pub allocations: HashMap<u64, u64>,
     pub capacity: Option<u64>,
+    /// Ampere, unless this says otherwise.
+    pub architecture: Option<Architecture>,
     pub replays: usize,
+    /// How often the host has waited for the device.
+    pub waits: usize,
+    /// The text of every module that was loaded, and the most blocks in a launch.
+    pub loaded: Vec<String>,
+    pub most_blocks: u32,
     /// How many modules are loaded and not yet unloaded.
     pub modules: usize,
     pub is_lost: bool,
@@ -64,7 +71,7 @@ impl Driver for Simulator {
     }
 
     fn architecture(&self) -> Architecture {
-        Architecture::USUAL
+        self.gpu().architecture.unwrap_or(Architecture::AMPERE)
     }
 
     fn is_checked(&self) -> bool {
@@ -103,6 +110,7 @@ impl Queue {
 
     fn run(&mut self, count: usize) -> Result<(), CudaError> {
         let mut gpu = self.simulator.gpu();
+        gpu.waits += 1;
         if gpu.is_lost {
             return Err(CudaError::Failed { doing: "while a kernel or a copy ran", cause: "the GPU is lost".into() });
         }
@@ -115,6 +123,7 @@ impl Queue {
             }
             Command::Launch(Dispatch { function, groups, threads, params }) => {
                 let Function { module, entry } = self.functions[function].as_ref().expect("its module is loaded");
+                gpu.most_blocks = gpu.most_blocks.max(groups.iter().product());
                 module.launch(entry, groups, [threads, 1, 1], &params, &mut gpu.memory)
             }
             Command::Copy(from, to, len) => {
@@ -135,6 +144,7 @@ impl Stream for Queue {
         self.functions
             .extend(entries.iter().map(|entry| Some(Function { module: module.clone(), entry: entry.to_string() })));
         self.simulator.gpu().modules += 1;
+        self.simulator.gpu().loaded.push(ptx.into());
         Ok((self.functions.len() - entries.len()..self.functions.len()).collect())
     }
 

@@ -226,7 +226,8 @@ pub fn compile(kernel: &Kernel, target: CpuTarget) -> Compiled {
 }
 
 fn arithmetic(target: CpuTarget) -> Arithmetic {
-    Arithmetic { wide: true, wide_counts: true, fma: target.fma, ieee: true, min_max: false, fast: None }
+    let halves = target.converts_halves();
+    Arithmetic { wide: true, wide_counts: true, fma: target.fma, ieee: true, min_max: false, halves, fast: None }
 }
 
 fn plain_loops(function: &mut Function) {

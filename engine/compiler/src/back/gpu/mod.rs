@@ -1,72 +1,98 @@
 //! What all GPUs share: a kernel becomes the function of one thread.
+//!
+//! `planner` chooses a [`Layout`] for a launch's sizes. `split` may then part a long sum into two kernels, and each is
+//! laid over the machine in one of three ways: a thread for each iteration (`threads`), a workgroup for each (`team`),
+//! or a tile of iterations for each workgroup (`tiles`).
 
+mod coalescing;
 mod coarsen;
 mod combine;
+mod copies;
 pub(super) mod faults;
+mod geometry;
+mod layout;
+mod planner;
 mod registers;
+mod split;
+mod spreading;
+mod team;
 mod threads;
+mod tiles;
 
-pub use threads::has_thread_for_each;
-pub(super) use threads::schedule;
+pub use geometry::{Dispatch, Geometry, dispatches};
+pub use layout::Layout;
+pub use planner::Planner;
 
-use crate::ir::{Function, Space};
-use crate::passes::Pass;
+use super::log;
+use crate::ir::{Function, Level, Space};
+use crate::passes::{CARRY_ELEMENTS, HOIST, HOIST_LOADS, Pass};
 use crate::target::GpuTarget;
+use crate::{Choices, Kernel};
+use geometry::Extent;
 use std::collections::BTreeSet;
 
 pub(crate) const PASSES: &[Pass] = &[
-    Pass::new("prints", super::log::lower_prints),
+    Pass::new("prints", log::lower_prints),
     Pass::new("registers", |function| drop(registers::privatise(function, 256))),
-    Pass::new("threads", |function| *function = schedule(&function.clone().into(), &GpuTarget::CUDA).main),
+    Pass::new("threads", |function| {
+        *function = schedule(&function.clone().into(), &GpuTarget::CUDA).swap_remove(0).function;
+    }),
     Pass::new("faults", |function| {
         faults::lower(function, faults::Hazards { unguarded_memory: true, capped_loops: false, may_exit: false });
     }),
 ];
 
-/// A reduction runs in at most this many workgroups, whatever the device, so that its tree depends on the length alone.
-pub const REDUCING_GROUPS: u32 = 1024;
-const GROUPS_PER_AXIS: u32 = 65_535;
-
-/// The functions of a launch.
+/// One of the functions that a launch runs in turn.
 #[derive(Clone, Debug)]
-pub struct Schedule {
-    /// Takes the kernel's arguments, then the launch's number.
-    pub main: Function,
-    /// Combines the workgroups' partial results, in one workgroup. Takes how many there are.
-    pub finish: Option<Function>,
+pub struct Step {
+    pub function: Function,
     pub geometry: Geometry,
 }
 
-/// How a launch's iterations are laid over workgroups and their threads.
-#[derive(Clone, Copy, Debug)]
-pub struct Geometry {
-    pub threads: u32,
-    /// The iterations that a workgroup covers along each axis, innermost first.
-    tile: [u32; 3],
-    /// The neighbouring iterations that count as one in `tile`.
-    bundle: [u32; 3],
-    /// How many values each workgroup leaves in the buffer of partial results.
-    pub reductions: u32,
+/// A kernel on its way to a [`Step`], with where each extent of its grid comes from.
+struct Nest {
+    function: Function,
+    extents: Vec<Extent>,
+    /// What it needs of the buffer of partial results.
+    partial_bytes: u64,
 }
 
-impl Geometry {
-    /// The threads of the workgroup that finishes the reductions.
-    pub const FINISH_THREADS: u32 = 256;
-
-    /// The workgroups to launch for extents that are given outermost first. Threads stride over what they do not cover.
-    pub fn groups(&self, extents: &[u64]) -> [u32; 3] {
-        let mut groups = [1; 3];
-        let mut allowance = if self.reductions > 0 { REDUCING_GROUPS } else { 1 << 24 };
-        for (axis, extent) in extents.iter().rev().enumerate() {
-            groups[axis] =
-                (*extent as u32).div_ceil(self.tile[axis] * self.bundle[axis]).clamp(1, allowance.min(GROUPS_PER_AXIS));
-            allowance /= groups[axis];
+pub(super) fn schedule(kernel: &Kernel, target: &GpuTarget) -> Vec<Step> {
+    let layout = kernel.choices.layout.unwrap_or_else(|| Planner::new(kernel, target).for_any_launch());
+    let mut function = kernel.function.clone();
+    // Prints are sorted by the indices in the order of the source, so this comes before that changes.
+    log::lower_prints(&mut function);
+    let nest = Nest::new(function, layout.innermost);
+    let Some(split) = layout.split else { return threads::steps(nest, &layout, kernel.choices, target) };
+    match split.apply(&nest) {
+        Some([parts, totals]) => {
+            let mut steps = threads::steps(parts, &layout, kernel.choices, target);
+            steps.extend(threads::steps(totals, &split.layout_of_totals(), Choices::default(), target));
+            steps
         }
-        groups
+        None => threads::steps(nest, &Planner::new(kernel, target).for_any_launch(), kernel.choices, target),
     }
+}
 
-    pub fn partial_bytes(&self) -> u64 {
-        8 * u64::from(self.reductions * REDUCING_GROUPS)
+impl Nest {
+    /// The grid's axis `innermost` becomes its last.
+    fn new(mut function: Function, innermost: usize) -> Self {
+        let grid = function.grid();
+        let mut extents: Vec<_> = (0..grid.rank()).map(Extent::of_axis).collect();
+        if grid.level == Level::Grid && grid.has_inner_loop() {
+            HOIST.run(&mut function);
+            CARRY_ELEMENTS.run(&mut function);
+            HOIST_LOADS.run(&mut function);
+        }
+        if innermost + 1 < extents.len() {
+            extents[innermost..].rotate_left(1);
+            function.rebuild_grid(|b, mut grid| {
+                grid.args[innermost..].rotate_left(1);
+                grid.regions[0].params[innermost..].rotate_left(1);
+                b.push(grid);
+            });
+        }
+        Self { function, extents, partial_bytes: 0 }
     }
 }
 

@@ -1,101 +1,133 @@
 //! Maps a grid onto workgroups of threads, and `lanes` loops onto those threads.
 
 use super::combine::Combiner;
-use super::{Geometry, REDUCING_GROUPS, Schedule, coarsen, registers};
-use crate::back::log;
+use super::geometry::{MOST_GROUPS, REDUCING_GROUPS};
+use super::layout::{Coverage, Layout, Mapping};
+use super::spreading::{Spread, spreadable};
+use super::team::Teamwork;
+use super::tiles::Product;
+use super::{Geometry, Nest, Step, coarsen, copies, registers};
 use crate::back::reduce::{Accumulator, Reduction};
 use crate::ir::{Calc::*, *};
-use crate::passes::{SHARE_SCRATCH, TIDY, Tiling};
-use crate::target::{GpuTarget, Subgroups};
-use crate::{Buffer, Kernel};
-use rustc_hash::FxHashSet;
+use crate::passes::{DEAD_CODE, SHARE_SCRATCH, TIDY, Tiling};
+use crate::target::{GpuTarget, Matrices, Subgroups};
+use crate::{Buffer, Choices};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// lavapipe runs the unused lanes of a smaller workgroup through its loops, which may then never end.
-const FEWEST_THREADS: u32 = 32;
-const MOST_THREADS: u32 = 256;
-/// Long iterations are often few, and small workgroups spread those over more of the GPU.
-const THREADS_FOR_LOOPS: u32 = 64;
-const TILE_ROWS: u32 = 4;
+/// The rows that a thread takes of a grid that has no tiles in workgroup memory, where rows share loads.
+const ROWS_IN_REGISTERS: u32 = 4;
 
-/// The geometry of a launch whose threads take one iteration at a time.
-fn plain_geometry(kernel: &Kernel) -> Geometry {
-    let reductions = Reduction::within(&kernel.function, &kernel.function.body, false).len() as u32;
-    let (threads, tile) = match (kernel.grid().level, kernel.rank()) {
-        (Level::Workgroups, _) => {
-            let lanes = most_lanes(&kernel.function).clamp(FEWEST_THREADS.into(), MOST_THREADS.into());
-            (lanes.next_power_of_two() as u32, [1; 3])
-        }
-        (_, 0) => (FEWEST_THREADS, [1; 3]),
-        (_, 1) if let Some(threads) = kernel.choices.threads => (threads, [threads, 1, 1]),
-        _ if let Some(threads) = kernel.choices.threads => (threads, [32, threads / 32, 1]),
-        (_, 1) if reductions == 0 && kernel.grid().has_inner_loop() => (THREADS_FOR_LOOPS, [THREADS_FOR_LOOPS, 1, 1]),
-        (_, 1) => (MOST_THREADS, [MOST_THREADS, 1, 1]),
-        _ => (MOST_THREADS, [32, MOST_THREADS / 32, 1]),
+/// The step that runs a grid, and the one that finishes its reductions if it has any.
+pub(super) fn steps(nest: Nest, layout: &Layout, choices: Choices, target: &GpuTarget) -> Vec<Step> {
+    let Nest { mut function, mut extents, partial_bytes } = nest;
+    let reductions = Reduction::within(&function, &function.body, false);
+    let finish = (!reductions.is_empty()).then(|| finishing(&function, &reductions, target.subgroups));
+    let contended = if layout.copied_elements > 0 { copies::contended(&function) } else { Vec::new() };
+    let written = function.body.written();
+    let Arrangement { mapping, per_group, loops, rest } = arrange(&mut function, layout.mapping, choices, target);
+    let threads = mapping.threads();
+    extents.iter_mut().rev().zip(per_group).for_each(|(extent, count)| extent.per_group = count);
+
+    let private = registers::privatise(&mut function, threads);
+    let teamwork = Teamwork::new(&function, loops);
+    let coverage = match layout.coverage {
+        _ if mapping != layout.mapping => Coverage::Any,
+        Coverage::Exact if per_group != mapping.per_group() => Coverage::Enough,
+        planned => planned,
     };
-    Geometry { threads, tile, bundle: [1; 3], reductions }
-}
-
-/// Whether a GPU should start a thread for every iteration, so that none needs a loop over several.
-pub fn has_thread_for_each(kernel: &Kernel, extents: &[u64]) -> bool {
-    // Beside a loop of the kernel's own, that one costs little.
-    if kernel.grid().has_inner_loop() {
-        return false;
-    }
-    let geometry = plain_geometry(kernel);
-    let groups = geometry.groups(extents);
-    let is_covered = |(axis, extent): (usize, &u64)| *extent <= u64::from(groups[axis] * geometry.tile[axis]);
-    geometry.reductions == 0 && extents.iter().rev().enumerate().all(is_covered)
-}
-
-pub fn schedule(kernel: &Kernel, target: &GpuTarget) -> Schedule {
-    let GpuTarget { subgroups, vector_accesses, .. } = *target;
-    let Grid { inst: grid, level, .. } = kernel.grid();
-    let mut main = kernel.function.clone();
-    let reductions = Reduction::within(&main, &main.body, false);
-    let plain = plain_geometry(kernel);
-    let bundle = if vector_accesses && level == Level::Grid { coarsen::factor(&main, grid) } else { 1 };
-    let tiling = Tiling::of_grid(&main, grid);
-    let rows = tiling.as_ref().map_or(1, |_| kernel.choices.rows.unwrap_or(TILE_ROWS));
-    let geometry = Geometry { bundle: [bundle, rows, 1], ..plain };
-    let threads = geometry.threads;
-    let strides = !kernel.choices.thread_for_each;
-    log::lower_prints(&mut main);
-    let written = main.body.written();
-    let private = registers::privatise(&mut main, threads);
-    main.rebuild_grid(|b, grid| {
-        let grid = if bundle > 1 { coarsen::bundle(b, grid, bundle) } else { grid };
-        let grid = if let Some(tiling) = tiling.filter(|_| rows > 1) { tiling.apply(b, grid, rows) } else { grid };
+    function.rebuild_grid(|b, grid| {
         private.into_iter().for_each(|memory| b.effect(Op::Declare(memory), &[]));
-        let combiner = Combiner::new(b, threads, subgroups);
-        Thread { combiner, geometry, strides, written, accumulators: Vec::new() }.grid(b, grid, &reductions);
+        let combiner = Combiner::new(b, threads, target.subgroups);
+        Thread { combiner, mapping, coverage, rest, written, teamwork, accumulators: Vec::new() }.grid(
+            b,
+            grid,
+            &reductions,
+        );
     });
-    main.stage = Stage::Thread;
-    TIDY.run(&mut main);
-    SHARE_SCRATCH.run(&mut main);
-    let finish = (!reductions.is_empty()).then(|| finishing(&kernel.function, &reductions, subgroups));
-    Schedule { main, finish, geometry }
+    function.stage = Stage::Thread;
+    if !contended.is_empty() {
+        copies::privatise(&mut function, &contended, layout.copied_elements, threads);
+    }
+    // A tile repeats code that it needs only a part of. The rest must go before it is merged with anything that stays.
+    DEAD_CODE.run(&mut function);
+    TIDY.run(&mut function);
+    SHARE_SCRATCH.run(&mut function);
+
+    let most_groups = if reductions.is_empty() && contended.is_empty() { MOST_GROUPS } else { REDUCING_GROUPS };
+    let mut geometry = Geometry::new(threads, &extents, most_groups);
+    geometry.partial_bytes = partial_bytes + 8 * u64::from(REDUCING_GROUPS) * reductions.len() as u64;
+    let finish = finish.map(|function| Step { function, geometry: Geometry::FINISH });
+    [Step { function, geometry }].into_iter().chain(finish).collect()
+}
+
+/// How a grid has been made ready for its threads.
+struct Arrangement {
+    mapping: Mapping,
+    /// The iterations of the original grid that a workgroup takes along each axis, innermost first.
+    per_group: [u32; 3],
+    /// The loops that a workgroup's threads are to share.
+    loops: FxHashMap<Value, Spread>,
+    /// The iterations that the grid has lost, which one thread is to run.
+    rest: Region,
+}
+
+/// Falls back to a thread for each iteration where the checks that are left rule out what the planner wanted.
+fn arrange(function: &mut Function, wanted: Mapping, choices: Choices, target: &GpuTarget) -> Arrangement {
+    let as_wanted =
+        |loops| Arrangement { mapping: wanted, per_group: wanted.per_group(), loops, rest: Region::default() };
+    let block = match wanted {
+        Mapping::Threads(block) => block,
+        Mapping::Explicit(_) => {
+            let mut loops = spreadable(function);
+            // Its terms are in workgroup memory already.
+            loops.retain(|_, spread| !matches!(spread, Spread::InOrder { .. }));
+            return as_wanted(loops);
+        }
+        Mapping::Teams(threads) => match spreadable(function) {
+            loops if loops.is_empty() => [threads, 1, 1],
+            loops => return as_wanted(loops),
+        },
+        Mapping::Tiles(shape) => {
+            let matrices = if shape.suits_matrices() { target.matrices } else { Matrices::None };
+            if let Some(product) = Product::of(function, matrices) {
+                function.rebuild_grid(|b, grid| {
+                    let tiles = product.apply(b, grid, shape);
+                    b.push(tiles);
+                });
+                return as_wanted(FxHashMap::default());
+            }
+            [shape.columns.threads, shape.rows.threads, 1]
+        }
+    };
+    let grid = function.grid().inst;
+    let bundle = coarsen::factor(function, grid, target);
+    let tiling = Tiling::of_grid(function, grid);
+    let rows = tiling.as_ref().map_or(1, |_| choices.rows.unwrap_or(ROWS_IN_REGISTERS));
+    let mut rest = Region::default();
+    function.rebuild_grid(|b, mut grid| {
+        if bundle > 1 {
+            (grid, rest) = coarsen::bundle(b, grid, bundle, target);
+        }
+        let grid = if let Some(tiling) = tiling.filter(|_| rows > 1) { tiling.apply(b, grid, rows) } else { grid };
+        b.push(grid);
+    });
+    let per_group = [block[0] * bundle, block[1] * rows, block[2]];
+    Arrangement { mapping: Mapping::Threads(block), per_group, loops: FxHashMap::default(), rest }
 }
 
 pub(super) fn lane_count(function: &Function, lanes: &Inst) -> u64 {
     lanes.args.iter().fold(1, |product: u64, extent| product.saturating_mul(function.constant(*extent).unwrap_or(1)))
 }
 
-fn most_lanes(function: &Function) -> u64 {
-    let mut most = 1;
-    function.body.walk(&mut |inst| {
-        if let Op::Parallel(Level::Lanes, _) = inst.op {
-            most = most.max(lane_count(function, inst));
-        }
-    });
-    most
-}
-
-struct Thread {
-    combiner: Combiner,
-    geometry: Geometry,
-    /// Whether a thread may have to take further iterations, a whole launch's width apart.
-    strides: bool,
-    written: FxHashSet<Memory>,
+pub(super) struct Thread {
+    pub combiner: Combiner,
+    mapping: Mapping,
+    coverage: Coverage,
+    /// The iterations that a grid of one axis has lost to its bundles.
+    rest: Region,
+    /// By the kernel's own code.
+    pub written: FxHashSet<Memory>,
+    pub teamwork: Teamwork,
     accumulators: Vec<Accumulator>,
 }
 
@@ -104,7 +136,8 @@ impl Thread {
         let Region { params, insts, .. } = grid.regions.remove(0);
         self.begin(b, reductions);
         let axes: Vec<_> = params.into_iter().zip(grid.args).collect();
-        let is_needed = if axes.is_empty() { b.calc_int(Eq, self.combiner.lane, 0) } else { b.bits(Type::Bool, 1) };
+        let is_alone = axes.is_empty() && !matches!(self.mapping, Mapping::Teams(_));
+        let is_needed = if is_alone { b.calc_int(Eq, self.combiner.lane, 0) } else { b.bits(Type::Bool, 1) };
         b.when(is_needed, |b| self.over_axes(b, &axes, insts));
         if reductions.is_empty() {
             return;
@@ -138,29 +171,49 @@ impl Thread {
     }
 
     fn over_axes(&mut self, b: &mut Builder, axes: &[(Value, Value)], body: Vec<Inst>) {
-        let [(index, extent), ref inner @ ..] = *axes else { return self.body(b, body) };
+        let [(index, extent), ref inner @ ..] = *axes else {
+            return if let Mapping::Teams(_) = self.mapping { self.team(b, body) } else { self.body(b, body) };
+        };
         let axis = inner.len();
-        let tile = self.geometry.tile;
+        let coverage = self.coverage;
+        let rest = std::mem::take(&mut self.rest);
+        let tile = if let Mapping::Threads(block) = self.mapping { block } else { [1; 3] };
         let row = b.calc_int(Div, self.combiner.lane, tile[..axis].iter().product::<u32>());
-        let within =
-            if tile[axis] == self.geometry.threads && tile[axis] > 1 { row } else { b.calc_int(Rem, row, tile[axis]) };
+        let is_last = tile[axis] > 1 && tile[axis + 1..].iter().all(|count| *count == 1);
+        let within = if is_last { row } else { b.calc_int(Rem, row, tile[axis]) };
         let group = builtin(b, Builtin::Group(axis as u8));
         let groups = builtin(b, Builtin::Groups(axis as u8));
         let corner = b.calc_int(Mul, group, tile[axis]);
         let stride = b.calc_int(Mul, groups, tile[axis]);
         let first = b.calc(Add, [corner, within]);
-        if self.strides {
-            return strided(b, index, first, extent, stride, |b| self.over_axes(b, inner, body));
+        let run = |b: &mut Builder, current| {
+            b.replace(index, current);
+            self.over_axes(b, inner, body);
+        };
+        if coverage == Coverage::Exact {
+            return run(b, first);
         }
-        b.replace(index, first);
+        if coverage == Coverage::Any {
+            strided(b, first, extent, stride, run);
+            let is_first = b.calc_int(Eq, first, 0);
+            return b.when(is_first, |b| self.body(b, rest.insts));
+        }
         let exists = b.calc(Lt, [first, extent]);
-        b.when(exists, |b| self.over_axes(b, inner, body));
+        let within = b.region(&[], |b| run(b, first));
+        let beyond = b.region(&[], |b| {
+            let is_next = b.calc(Eq, [first, extent]);
+            b.when(is_next, |b| self.body(b, rest.insts));
+        });
+        b.emit(Op::If, &[exists], &[], vec![within, beyond]);
     }
 
-    fn body(&mut self, b: &mut Builder, insts: Vec<Inst>) {
+    pub fn body(&mut self, b: &mut Builder, insts: Vec<Inst>) {
         for mut inst in insts {
             b.enter(&mut inst);
             match inst.op {
+                Op::Parallel(..) if inst.args.is_empty() && self.is_for_a_team(b, &inst) => {
+                    self.team(b, inst.regions.remove(0).insts);
+                }
                 Op::Parallel(..) => self.lanes(b, inst),
                 Op::Reduce(..) => {
                     let Accumulator { reduction, memory } = Accumulator::of(&self.accumulators, &inst);
@@ -188,6 +241,11 @@ impl Thread {
         b.span = crate::Span::default();
     }
 
+    /// Whether all threads should run some serial code that stands between `lanes` loops.
+    fn is_for_a_team(&self, function: &Function, serial: &Inst) -> bool {
+        self.teamwork.shares_a_loop(serial) && Reduction::within(function, &serial.regions[0], true).is_empty()
+    }
+
     fn lanes(&mut self, b: &mut Builder, mut inst: Inst) {
         let count = lane_count(b, &inst).min(u32::MAX.into()) as u32;
         let lane = self.combiner.lane;
@@ -198,7 +256,7 @@ impl Thread {
         let orders_buffers = body.any(&|inst| inst.op.access().is_some_and(|(memory, _)| is_shared_buffer(memory)));
         self.begin(b, &reductions);
         let end = b.word(count);
-        let threads = self.geometry.threads;
+        let threads = self.combiner.threads;
         let run = |b: &mut Builder, mut rest: Value| {
             for (position, index) in body.params.iter().enumerate().rev() {
                 let extent = inst.args[position];
@@ -209,9 +267,8 @@ impl Thread {
             self.body(b, body.insts);
         };
         if count > threads {
-            let index = b.new_value(Type::U32);
             let stride = b.word(threads);
-            strided(b, index, lane, end, stride, |b| run(b, index));
+            strided(b, lane, end, stride, run);
         } else {
             let is_active = if count == threads { b.bits(Type::Bool, 1) } else { b.calc(Lt, [lane, end]) };
             b.when(is_active, |b| run(b, lane));
@@ -238,18 +295,26 @@ pub(super) fn broadcast(b: &mut Builder, ty: Type, compute: impl FnOnce(&mut Bui
     b.value(Op::Broadcast(cell, ty), &[zero], ty)
 }
 
-/// A loop of `index` from `first` to `end`. It tests the distance left, since `index + stride` may wrap.
-fn strided(b: &mut Builder, index: Value, first: Value, end: Value, stride: Value, body: impl FnOnce(&mut Builder)) {
+/// A loop from `first` to `end`. It counts its trips, so that the index cannot wrap, and so that a driver can unroll it.
+pub(super) fn strided(
+    b: &mut Builder,
+    first: Value,
+    end: Value,
+    stride: Value,
+    body: impl FnOnce(&mut Builder, Value),
+) {
     b.span = crate::Span::default();
-    let starts = b.calc(Lt, [first, end]);
-    let more = b.new_named(Type::Bool, "more");
-    b.open();
-    b.effect(Op::While, &[more]);
-    body(b);
-    let left = b.calc(Sub, [end, index]);
-    let next = [b.calc(Lt, [stride, left]), b.calc(Add, [index, stride])];
-    let region = b.close(&[more, index], &next);
-    b.emit(Op::Loop, &[starts, first], &[], vec![region]);
+    let left = b.distance(first, end);
+    let last = b.calc_int(Sub, left, 1);
+    let further = b.calc(Div, [last, stride]);
+    let zero = b.word(0);
+    let choices = [b.calc(Lt, [first, end]), b.calc_int(Add, further, 1), zero];
+    let turns = b.calc(Select, choices);
+    b.count(zero, turns, |b, turn| {
+        let passed = b.calc(Mul, [turn, stride]);
+        let index = b.calc(Add, [first, passed]);
+        body(b, index);
+    });
 }
 
 /// Where a workgroup's result for one reduction lies.
@@ -262,16 +327,15 @@ fn finishing(kernel: &Function, reductions: &[Reduction], subgroups: Subgroups) 
     let mut b = Builder::new(kernel.clone());
     b.name = format!("{}_finish", kernel.name).into();
     let count = b.new_named(Type::U32, "groups");
-    let mut combiner = Combiner::new(&mut b, Geometry::FINISH_THREADS, subgroups);
+    let mut combiner = Combiner::new(&mut b, Geometry::FINISH.threads, subgroups);
     let start = |reduction: &Reduction| {
         let identity = reduction.identity(&mut b);
         b.variable("total", identity)
     };
     let totals: Vec<_> = reductions.iter().map(start).collect();
     let zero = b.word(0);
-    let stride = b.word(Geometry::FINISH_THREADS);
-    let group = b.new_named(Type::U32, "group");
-    strided(&mut b, group, combiner.lane, count, stride, |b| {
+    let stride = b.word(Geometry::FINISH.threads);
+    strided(&mut b, combiner.lane, count, stride, |b, group| {
         for (slot, reduction) in reductions.iter().enumerate() {
             let (partials, index) = partial(b, slot, reduction.ty(), group);
             let value = b.load(partials, reduction.ty(), index);

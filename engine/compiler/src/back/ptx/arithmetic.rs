@@ -48,6 +48,7 @@ pub fn mnemonic(calc: Calc, operand: Type, result: Type) -> String {
         Eq | Ne | Lt | Le => format!("setp.{name}.{ty}"),
         Select => format!("selp.{}", typed(result)),
         Opaque | Bitcast => format!("mov.{bits}"),
+        FromHalf => "cvt.f32.f16".into(),
         Low | High | Join => "mov.b64".into(),
         Cast | CastInRange => {
             let rounding = match (operand.is_float(), result.is_float()) {

@@ -17,6 +17,7 @@ const ATOMICS: Pass = Pass::new("ptx_atomics", |function| {
 const WARPS: Pass = Pass::new("warps", |function| function.rewrite(fix_warps));
 const SIGNS_OF_NANS: Pass = Pass::new("signs_of_nans", keep_signs_of_nans);
 const APPROXIMATE: Pass = Pass::new("approximate", use_approximate_instructions);
+const EXPONENTIALS: Pass = Pass::new("exponentials", use_hardware_for_exp);
 const INSTRUCTIONS: Pass = Pass::new("ptx_instructions", |function| function.rewrite(lower));
 const RUNS: Pass = Pass::new("runs", super::runs::form);
 /// With the size of a warp known, the loops of shuffles can be unrolled.
@@ -28,6 +29,7 @@ pub const PASSES: &[Pass] = &[
     WARPS,
     SIGNS_OF_NANS,
     APPROXIMATE,
+    EXPONENTIALS,
     INSTRUCTIONS,
     RUNS,
 ];
@@ -35,9 +37,13 @@ pub const PASSES: &[Pass] = &[
 /// In the result, a `Call` names an instruction.
 pub fn legalise(mut function: Function, rounding: Rounding) -> Function {
     let fast = (rounding == Rounding::Fast).then_some(HARDWARE_MATH);
-    let arithmetic = Arithmetic { wide: true, wide_counts: true, fma: true, ieee: true, min_max: true, fast };
+    let arithmetic =
+        Arithmetic { wide: true, wide_counts: true, fma: true, ieee: true, min_max: true, halves: true, fast };
     faults::lower(&mut function, HAZARDS);
     ATOMICS.run(&mut function);
+    if fast.is_none() {
+        EXPONENTIALS.run(&mut function);
+    }
     expand::inline(&mut function, &arithmetic);
     IMPROVE.run(&mut function);
     if rounding != Rounding::Exact {
@@ -57,6 +63,34 @@ fn use_approximate_instructions(function: &mut Function) {
     function.rewrite(|b, inst| match inst.op {
         Op::Calc(calc) if let Some(value) = approximate(b, calc, &inst.args) => b.replace(inst.results[0], value),
         _ => b.push(inst),
+    });
+}
+
+/// The hardware's power of two is within 2 ULP, so only the reduction of the argument needs care: exp(x) is 2ⁿ · 2ʳ.
+/// With n kept to the normal range, what is beyond it stays in r, which then overflows or vanishes as it should.
+fn use_hardware_for_exp(function: &mut Function) {
+    /// Adding this rounds to a whole number, and leaves that in the low bits as a biased exponent.
+    const SHIFT: f64 = 12_582_912.0 + 127.0;
+    function.rewrite(|b, inst| {
+        if !matches!(inst.op, Op::Calc(calc) if calc.name() == "exp") || b.ty(inst.args[0]) != Type::F32 {
+            return b.push(inst);
+        }
+        let x = inst.args[0];
+        let lead = f64::from(LOG2_E as f32);
+        let [lead, rest, shift, least, greatest] = [lead, LOG2_E - lead, SHIFT, SHIFT - 126.0, SHIFT + 127.0]
+            .map(|number| b.bits(Type::F32, Type::F32.round(number)));
+        let shifted = b.calc(Fma, [x, lead, shift]);
+        let above = b.calc(Max, [shifted, least]);
+        let within = b.calc(Min, [above, greatest]);
+        let minus_n = b.calc(Sub, [shift, within]);
+        let rough = b.calc(Fma, [x, lead, minus_n]);
+        let r = b.calc(Fma, [x, rest, rough]);
+        let bits = b.bitcast(within, Type::U32);
+        let exponent = b.calc_int(Shl, bits, 23);
+        let factors = [b.bitcast(exponent, Type::F32), instruction(b, "ex2.approx.ftz.f32", &[r], Type::F32)];
+        // The product must be rounded before anything is added to it, as the result of a function is.
+        let product = b.calc(Mul, factors);
+        b.push(Inst { op: Op::Calc(Opaque), args: [product][..].into(), ..inst });
     });
 }
 

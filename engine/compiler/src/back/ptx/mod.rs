@@ -9,10 +9,10 @@ mod runs;
 pub(crate) use legalise::PASSES;
 
 use super::Refusal;
-use super::gpu::{self, Geometry};
+use super::gpu::{self, Geometry, Step};
 use crate::Listing;
 use crate::ir::Type;
-use crate::target::GpuTarget;
+use crate::target::{GpuTarget, Matrices};
 use crate::{Kernel, Span, limits};
 
 /// What a module is written for. The target also picks how threads are scheduled: before 7.0, a warp's go in step.
@@ -25,19 +25,42 @@ pub struct Architecture {
 }
 
 impl Architecture {
-    /// For code that is not for one GPU. All but the oldest take it.
-    pub const USUAL: Self = Self { capability: 70, version: "6.0" };
-    const ALL: [Self; 5] = [
-        Self { capability: 60, version: "6.0" },
+    /// For code that is not for one GPU: the oldest that NVIDIA's assembler still takes.
+    pub const USUAL: Self = Self::new(75, "6.5");
+    /// The oldest that has TF32.
+    pub const AMPERE: Self = Self::new(80, "7.0");
+    const ALL: [Self; 13] = [
+        Self::new(60, "6.0"),
+        Self::new(61, "6.0"),
+        Self::new(70, "6.0"),
         Self::USUAL,
-        Self { capability: 75, version: "6.3" },
-        Self { capability: 80, version: "7.0" },
-        Self { capability: 90, version: "7.8" },
+        Self::AMPERE,
+        Self::new(86, "7.1"),
+        Self::new(87, "7.4"),
+        Self::new(89, "7.8"),
+        Self::new(90, "7.8"),
+        Self::new(100, "8.6"),
+        Self::new(103, "8.8"),
+        Self::new(120, "8.7"),
+        Self::new(121, "8.8"),
     ];
+
+    const fn new(capability: i32, version: &'static str) -> Self {
+        Self { capability, version }
+    }
 
     /// The newest that a GPU of this compute capability runs, if there is one.
     pub fn of_gpu(major: i32, minor: i32) -> Option<Self> {
         Self::ALL.into_iter().rfind(|architecture| architecture.capability <= 10 * major + minor)
+    }
+
+    pub fn target(self) -> GpuTarget {
+        let matrices = match self.capability {
+            ..75 => Matrices::None,
+            75..80 => Matrices::Halves,
+            _ => Matrices::HalvesAndTf32,
+        };
+        GpuTarget { matrices, ..GpuTarget::CUDA }
     }
 
     fn header(self) -> [String; 3] {
@@ -47,17 +70,13 @@ impl Architecture {
 
 pub struct Module {
     pub listing: Listing,
-    pub launches: Vec<Launch>,
-}
-
-pub struct Launch {
-    pub geometry: Geometry,
-    pub main: EntryPoint,
-    pub finish: Option<EntryPoint>,
+    /// The steps of each.
+    pub launches: Vec<Vec<EntryPoint>>,
 }
 
 pub struct EntryPoint {
     pub name: String,
+    pub geometry: Geometry,
     /// Each at its natural alignment.
     pub params: Vec<Param>,
 }
@@ -77,18 +96,18 @@ impl Param {
 }
 
 /// One module with the entry points of all these optimised kernels.
-pub fn module(kernels: &[Kernel], target: &GpuTarget, architecture: Architecture) -> Result<Module, Refusal> {
+pub fn module(kernels: &[Kernel], architecture: Architecture) -> Result<Module, Refusal> {
     limits::with_deep_stack(|| {
+        let target = &architecture.target();
         let mut printer = print::Printer::new();
         let mut launches = Vec::new();
         architecture.header().iter().for_each(|line| printer.listing.line(0, Span::default(), line));
         for kernel in kernels {
-            let schedule = gpu::schedule(kernel, target);
-            let mut entry_point = |function, threads| {
+            let entry_point = |Step { function, geometry }| {
                 let function = legalise::legalise(function, kernel.grid().origin.rounding);
                 let refusal = |message| Refusal { message, span: kernel.grid().span() };
                 gpu::check_variables(&function, target).map_err(refusal)?;
-                let entry = printer.entry_point(&function, threads);
+                let entry = printer.entry_point(&function, geometry);
                 match entry.params.iter().fold(0_u32, |end, param| end.next_multiple_of(param.size()) + param.size()) {
                     bytes if bytes <= target.argument_bytes => Ok(entry),
                     bytes => Err(refusal(format!(
@@ -98,9 +117,7 @@ pub fn module(kernels: &[Kernel], target: &GpuTarget, architecture: Architecture
                     ))),
                 }
             };
-            let main = entry_point(schedule.main, schedule.geometry.threads)?;
-            let finish = schedule.finish.map(|finish| entry_point(finish, Geometry::FINISH_THREADS)).transpose()?;
-            launches.push(Launch { geometry: schedule.geometry, main, finish });
+            launches.push(gpu::schedule(kernel, target).into_iter().map(entry_point).collect::<Result<_, _>>()?);
         }
         Ok(Module { listing: printer.listing, launches })
     })

@@ -4,9 +4,10 @@ use super::arithmetic::{constant, mnemonic, typed, untyped};
 use super::registers::Registers;
 use super::{EntryPoint, Param};
 use crate::Listing;
-use crate::Span;
+use crate::back::gpu::Geometry;
 use crate::back::names::Names;
 use crate::ir::*;
+use crate::{Buffer, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -20,7 +21,7 @@ impl Printer {
         Self { names: Names::new("WARP_SZ function_name inlined_at main"), listing: Listing::default() }
     }
 
-    pub fn entry_point(&mut self, function: &Function, threads: u32) -> EntryPoint {
+    pub fn entry_point(&mut self, function: &Function, geometry: Geometry) -> EntryPoint {
         let name = self.names.claim(&function.name);
         let mut body = Body::new(function);
         let mut memories = BTreeSet::new();
@@ -58,6 +59,9 @@ impl Printer {
         body.span = Span::default();
         body.line("ret;");
 
+        let reports = |inst: &Inst| matches!(inst.op, Op::Atomic(memory, _, Atomic::CompareSwap) if function.memory(memory).space == Space::Buffer(Buffer::STATUS));
+        let has_checks_and_barriers =
+            function.body.any(&reports) && function.body.any(&|inst| matches!(inst.op, Op::Barrier(_)));
         let mut line = |depth, text: &str| self.listing.line(depth, Span::default(), text);
         line(0, "");
         line(0, &format!(".visible .entry {name}("));
@@ -65,13 +69,17 @@ impl Printer {
             line(1, &format!("{param}{}", if position + 1 < signature.len() { "," } else { "" }));
         }
         line(0, ")");
-        line(0, &format!(".reqntid {threads}, 1, 1"));
+        line(0, &format!(".reqntid {}, 1, 1", geometry.threads));
+        if has_checks_and_barriers {
+            // Otherwise the assembler spills registers to fit one more block.
+            line(0, ".minnctapersm 1");
+        }
         line(0, "{");
         body.registers.declarations().chain(variables).for_each(|text| line(1, &text));
         line(0, "");
         self.listing.append(body.listing);
         self.listing.line(0, Span::default(), "}");
-        EntryPoint { name, params }
+        EntryPoint { name, geometry, params }
     }
 }
 
@@ -179,6 +187,7 @@ impl<'f> Body<'f> {
                 }
                 Op::Declare(_) => {}
                 Op::Barrier(_) => self.line("bar.sync 0;"),
+                Op::MultiplyMatrices(factors) => self.multiply_matrices(inst, factors),
                 Op::Exit => self.line("ret;"),
                 _ if let Some((memory, ty)) = inst.op.access() => self.access(inst, memory, ty),
                 _ => self.compute(inst),
@@ -225,6 +234,20 @@ impl<'f> Body<'f> {
         self.line(&format!("{name} {result}, {};{comment}", args.join(", ")));
     }
 
+    fn multiply_matrices(&mut self, inst: &Inst, factors: Factors) {
+        let form = match factors {
+            Factors::EightHalves => "m16n8k8.row.col.f32.f16.f16.f32",
+            Factors::SixteenHalves => "m16n8k16.row.col.f32.f16.f16.f32",
+            Factors::EightTf32 => "m16n8k8.row.col.f32.tf32.tf32.f32",
+        };
+        let args = self.operands(&inst.args);
+        let results: Vec<_> = inst.results.iter().map(|result| self.define(*result)).collect();
+        let (left, rest) = args.split_at(2 * factors.words() as usize);
+        let (right, sums) = rest.split_at(factors.words() as usize);
+        let fragments = [&results, left, right, sums].map(|registers| format!("{{{}}}", registers.join(", ")));
+        self.line(&format!("mma.sync.aligned.{form} {};", fragments.join(", ")));
+    }
+
     fn space(&self, memory: Memory) -> &'static str {
         match self.function.memory(memory).space {
             Space::Workgroup => "shared",
@@ -248,8 +271,11 @@ impl<'f> Body<'f> {
                 let pointer = self.pointer(memory);
                 let index = self.operand(index);
                 let register = self.registers.fresh(pointer, None);
-                let mnemonic = if pointer == Type::U32 { "mad.lo.u32" } else { "mad.wide.u32" };
-                self.emit(mnemonic, &[&register, &index, &size.to_string(), &base]);
+                let mnemonic = if pointer == Type::U32 { "mul.lo.u32" } else { "mul.wide.u32" };
+                // The assembler makes one instruction of these two, and four of a `mad.wide` whose index it can see into.
+                let bytes = self.registers.fresh(pointer, None);
+                self.emit(mnemonic, &[&bytes, &index, &size.to_string()]);
+                self.emit(&format!("add.{pointer}"), &[&register, &base, &bytes]);
                 self.addresses.push((key, register.clone()));
                 (register, offset)
             }

@@ -149,7 +149,7 @@ impl Dialect {
             // In parentheses, since `a < b, c > d` among arguments would read as a template.
             Lt => Text::atom(infix("<").operand()),
             Le => infix("<="),
-            Minimum | Maximum => unreachable!("a routine stands for {calc:?}"),
+            Minimum | Maximum | FromHalf => unreachable!("a routine stands for {calc:?}"),
         }
     }
 }

@@ -11,10 +11,10 @@ mod words;
 pub use bindings::{Binding, Packed};
 
 use super::Refusal;
-use super::gpu::{self, Geometry, faults};
+use super::gpu::{self, Geometry, Step, faults};
 use crate::Listing;
 use crate::ir::{Calc, Function, Op, Rounding, Stage, Type};
-use crate::passes::{Pass, atomics};
+use crate::passes::{Pass, ROTATE, atomics};
 use crate::target::GpuTarget;
 use crate::{Kernel, limits};
 use expressions::Dialect;
@@ -54,15 +54,14 @@ pub struct Module {
 }
 
 pub struct Launch {
-    pub geometry: Geometry,
-    pub main: EntryPoint,
-    pub finish: Option<EntryPoint>,
+    pub steps: Vec<EntryPoint>,
     /// Whether it works with a type that is built from integers.
     pub emulates: bool,
 }
 
 pub struct EntryPoint {
     pub name: String,
+    pub geometry: Geometry,
     /// The types of the arguments, each at its natural alignment: the schedule's, then an offset for each of `packed`.
     pub args: Vec<Type>,
     pub bindings: Vec<Binding>,
@@ -75,16 +74,13 @@ pub fn module(kernels: &[Kernel], target: &GpuTarget) -> Result<Module, Refusal>
         let mut routines = Vec::new();
         let mut functions = Vec::new();
         for kernel in kernels {
-            let schedule = gpu::schedule(kernel, target);
-            let mut legalise = |function| legalise(function, kernel, target, &mut routines);
-            functions.push((schedule.geometry, legalise(schedule.main)?, schedule.finish.map(legalise).transpose()?));
+            let legalise = |step| legalise(step, kernel, target, &mut routines);
+            functions.push(gpu::schedule(kernel, target).into_iter().map(legalise).collect::<Result<Vec<_>, _>>()?);
         }
         let mut printer = print::Printer::new(dialect(target), &routines);
-        let launches = functions.into_iter().map(|(geometry, main, finish)| Launch {
-            geometry,
-            emulates: !target.wide && uses_wide_types(&main.function),
-            main: printer.entry_point(main, geometry.threads),
-            finish: finish.map(|finish| printer.entry_point(finish, Geometry::FINISH_THREADS)),
+        let launches = functions.into_iter().map(|steps| Launch {
+            emulates: !target.wide && steps.iter().any(|step| uses_wide_types(&step.function)),
+            steps: steps.into_iter().map(|step| printer.entry_point(step)).collect(),
         });
         let launches = launches.collect();
         let listing = printer.finish();
@@ -106,12 +102,13 @@ fn check_nesting(listing: &Listing) -> Result<(), Refusal> {
 /// A function that the printer can print as it is.
 struct Legal {
     function: Function,
+    geometry: Geometry,
     elements: words::Elements,
     packed: Vec<Packed>,
 }
 
 fn legalise(
-    mut function: Function,
+    Step { mut function, geometry }: Step,
     kernel: &Kernel,
     target: &GpuTarget,
     routines: &mut Vec<Arc<Routine>>,
@@ -122,6 +119,7 @@ fn legalise(
         &mut function,
         faults::Hazards { unguarded_memory, capped_loops: target.capped_loops, may_exit: false },
     );
+    ROTATE.run(&mut function);
     ATOMICS.run(&mut function);
     let packed = bindings::pack(&mut function, target.buffers);
     if target.searches_uniforms {
@@ -137,7 +135,7 @@ fn legalise(
     routines::collect(&routines::expand(&mut function, dialect(target), fast_math), routines);
     function.stage = Stage::Wgsl;
     function.verify("legalising for WGSL");
-    Ok(Legal { function, elements, packed })
+    Ok(Legal { function, geometry, elements, packed })
 }
 
 fn uses_wide_types(function: &Function) -> bool {

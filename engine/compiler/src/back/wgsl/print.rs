@@ -39,7 +39,7 @@ impl<'r> Printer<'r> {
         self.listing.line(0, Span::default(), text);
     }
 
-    pub fn entry_point(&mut self, Legal { function, elements, packed }: Legal, threads: u32) -> EntryPoint {
+    pub fn entry_point(&mut self, Legal { function, geometry, elements, packed }: Legal) -> EntryPoint {
         let name = self.names.claim(&function.name);
         let record = self.names.claim(&format!("Args_{name}"));
         let args = self.names.claim("args");
@@ -83,17 +83,21 @@ impl<'r> Printer<'r> {
         let inputs = body.inputs.into_values().map(|input| input.1).collect::<Vec<_>>().join(", ");
         let listing = body.listing;
         self.line("");
-        self.line(&format!("@compute @workgroup_size({threads})"));
+        self.line(&format!("@compute @workgroup_size({})", geometry.threads));
         self.line(&format!("fn {name}({inputs}) {{"));
         self.listing.append(listing);
         self.line("}");
         self.line("");
         let args = function.body.params.iter().map(|param| function.ty(*param)).collect();
-        EntryPoint { name, args, bindings: used.into_iter().map(|(_, binding)| binding).collect(), packed }
+        EntryPoint { name, geometry, args, bindings: used.into_iter().map(|(_, binding)| binding).collect(), packed }
     }
 
     fn element(&self, element: Element) -> String {
-        if element.atomic { format!("atomic<{}>", element.ty) } else { self.dialect.ty(element.ty).into() }
+        match element {
+            Element { atomic: true, ty, .. } => format!("atomic<{ty}>"),
+            Element { in_fours: true, ty, .. } => format!("vec4<{ty}>"),
+            Element { ty, .. } => self.dialect.ty(ty).into(),
+        }
     }
 
     pub fn finish(mut self) -> Listing {
@@ -245,7 +249,15 @@ impl<'f> Body<'f> {
     }
 
     fn place(&self, memory: Memory, index: &Text) -> String {
-        format!("{}[{}]", self.memories[&memory], index.text)
+        match self.elements.0[&memory].in_fours {
+            true => format!("{}[{} & 3u]", self.vector(memory, index), index.operand()),
+            false => format!("{}[{}]", self.memories[&memory], index.text),
+        }
+    }
+
+    /// The four elements among which the index lies.
+    fn vector(&self, memory: Memory, index: &Text) -> String {
+        format!("{}[{} >> 2u]", self.memories[&memory], index.operand())
     }
 
     /// The instruction as an expression, and whether it would give the same later.
@@ -304,6 +316,16 @@ impl<'f> Body<'f> {
                 let length = info.bytes.div_ceil(element.ty.size()).max(1);
                 self.line(depth, &format!("var {name}: array<{}, {length}>;", self.dialect.ty(element.ty)));
                 self.memories.insert(memory, name);
+            }
+            Op::LoadRun(memory, ..) => {
+                let name = self.names.claim("four");
+                self.line(depth, &format!("let {name} = {};", self.vector(memory, &args[0])));
+                let parts = ['x', 'y', 'z', 'w'].map(|part| Text::atom(format!("{name}.{part}")));
+                self.texts.extend(inst.results.iter().copied().zip(parts));
+            }
+            Op::StoreRun(memory, ..) => {
+                let parts: Vec<_> = args[1..].iter().map(|arg| &*arg.text).collect();
+                self.line(depth, &format!("{} = vec4({});", self.vector(memory, &args[0]), parts.join(", ")));
             }
             Op::Store(memory, _) if self.elements.0[&memory].atomic => {
                 self.line(depth, &format!("atomicStore(&{}, {});", self.place(memory, &args[0]), args[1].text));

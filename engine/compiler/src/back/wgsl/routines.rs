@@ -21,7 +21,8 @@ pub fn expand(function: &mut Function, dialect: Dialect, fast_math: bool) -> Vec
     let wide = dialect.wide;
     let fast = fast_math.then_some(HARDWARE_MATH);
     drivers::prepare(function, wide);
-    let arithmetic = Arithmetic { wide, wide_counts: false, fma: false, ieee: false, min_max: false, fast };
+    let arithmetic =
+        Arithmetic { wide, wide_counts: false, fma: false, ieee: false, min_max: false, halves: false, fast };
     expand::call(function, &arithmetic).iter().map(|callee| printed(callee, dialect)).collect()
 }
 

@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 pub struct Element {
     pub ty: Type,
     pub atomic: bool,
+    /// Whether the array holds vectors of four. A store to one part of those may rewrite the others.
+    pub in_fours: bool,
 }
 
 /// The element type of every memory that is accessed.
@@ -21,9 +23,10 @@ pub fn assign(function: &mut Function, wide_atomics: bool) -> Result<Elements, R
         let is_shared_byte =
             ty.size() < 4 && inst.op.written().is_some() && function.memory(memory).space != Space::Local;
         let accessed = if ty.size() < 4 { Type::U32 } else { ty };
-        let element = elements.entry(memory).or_insert(Element { ty: accessed, atomic: false });
+        let element = elements.entry(memory).or_insert(Element { ty: accessed, atomic: false, in_fours: false });
         element.ty = if element.ty == accessed { accessed } else { Type::U32 };
         element.atomic |= is_shared_byte || matches!(inst.op, Op::Atomic(..));
+        element.in_fours |= matches!(inst.op, Op::LoadRun(..) | Op::StoreRun(..));
         wide.extend((matches!(inst.op, Op::Atomic(..)) && ty.size() == 8).then_some((memory, inst.span)));
     });
     elements.values_mut().filter(|element| element.atomic).for_each(|element| element.ty = Type::U32);
@@ -35,7 +38,7 @@ pub fn assign(function: &mut Function, wide_atomics: bool) -> Result<Elements, R
                 "this device has no atomics of 64 bits; use a 32-bit type, a reduction, or the `cpu` device".into();
             return Err(Refusal { message, span });
         }
-        elements.insert(memory, Element { ty: Type::U64, atomic: true });
+        elements.insert(memory, Element { ty: Type::U64, atomic: true, in_fours: false });
     }
     function.rewrite(|b, inst| match inst.op {
         Op::Load(memory, ty) if elements[&memory].ty != ty => {

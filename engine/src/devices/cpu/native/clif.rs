@@ -304,7 +304,7 @@ impl Translator<'_> {
             Trunc => ins.trunc(x),
             RoundEven => ins.nearest(x),
             Fma => ins.fma(x, y, args[2]),
-            Opaque | CastInRange | Minimum | Maximum | Math(_) => unreachable!("lane IR has no {calc:?}"),
+            Opaque | CastInRange | Minimum | Maximum | FromHalf | Math(_) => unreachable!("lane IR has no {calc:?}"),
         }
     }
 

@@ -3,13 +3,13 @@
 mod api;
 mod stream;
 
-use super::TARGET;
 use super::driver::{Driver, Result, Stream};
 use super::error::CudaError;
 use crate::devices::DeviceInfo;
 use crate::devices::registry::name_of;
 use api::{Handle, Status};
 use squall_compiler::back::ptx::Architecture;
+use squall_compiler::target::GpuTarget;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::Arc;
@@ -167,8 +167,8 @@ pub fn open(number: usize) -> Result<(Nvidia, DeviceInfo)> {
         features: ["f64", "64-bit atomics", "subgroups"].map(String::from).into(),
         limits: vec![
             ("bytes of memory".into(), memory as u64),
-            ("bytes of workgroup memory".into(), TARGET.workgroup_bytes.into()),
-            ("bytes of local arrays".into(), TARGET.local_bytes.into()),
+            ("bytes of workgroup memory".into(), GpuTarget::CUDA.workgroup_bytes.into()),
+            ("bytes of local arrays".into(), GpuTarget::CUDA.local_bytes.into()),
         ],
     };
     Ok((Nvidia { context: Arc::new(Context { device, handle }), architecture }, info))

@@ -83,6 +83,12 @@ impl Printer<'_> {
             }
             Select => self.emit(class, format!("select {x}, {y}, {}", args[2])),
             Bitcast => self.convert("bitcast", x, class.ty),
+            FromHalf => {
+                let bits = self.resize(x, Type::U16);
+                let halves = of(bits.class).replace("i16", "half");
+                let value = self.emit(bits.class, format!("bitcast {bits} to {halves}"));
+                self.emit(class, format!("fpext {halves} {} to {}", value.text, of(class)))
+            }
             Low | High => {
                 let bits = self.convert("bitcast", x, Type::U64);
                 let lowered = self.with_constant("lshr", &bits, if calc == High { 32 } else { 0 });

@@ -13,8 +13,8 @@ pub use cost::instructions;
 pub use patterns::Pattern;
 pub use report::report;
 
-use crate::analysis::{Polynomials, Uniformity, independent_loops, totals};
-use crate::ir::{Calc::*, *};
+use crate::analysis::{Polynomials, Uniformity, independent_loops, may_regroup, totals};
+use crate::ir::*;
 use crate::passes::Tiling;
 use crate::target::CpuTarget;
 use crate::{Choices, Span};
@@ -97,18 +97,10 @@ impl Candidate {
 
 /// The loops of a kernel whose iterations may run at once, each by its counter.
 pub fn free_loops(kernel: &Function) -> FxHashSet<Value> {
-    let rounding = kernel.grid().origin.rounding;
     independent_loops(kernel, |looping| {
         let body = &looping.regions[0];
         let is_marked = looping.op == Op::For(Order::Any);
-        let may_reorder = |(calc, total): (&Calc, &Value)| match kernel.ty(*total) {
-            Type::Bool => false,
-            ty if !ty.is_float() => true,
-            _ if rounding == Rounding::Exact => false,
-            // The order decides only the sign of a zero, which Rust leaves open for these two.
-            _ if matches!(calc, Min | Max) => true,
-            _ => is_marked || rounding == Rounding::Fast,
-        };
+        let may_reorder = |(calc, total): (&Calc, &Value)| may_regroup(kernel, looping, *calc, kernel.ty(*total));
         // Of two checks, the lanes could fail the later trip's first, which rustc's code would never reach.
         let mut checks = body.insts.iter().filter(|inst| inst.has_check());
         let fails_in_order = checks.next().is_none_or(|inst| inst.regions.is_empty()) && checks.next().is_none();
