@@ -11,7 +11,8 @@ use proc_macro::TokenStream;
 ///
 /// The function stays an ordinary one. Beside it, `NAME::task(&mut graph, …)` adds it to a `TaskGraph`, and
 /// `NAME::kernel()` gives its `Kernel`. `#[kernel(fast_math)]` lets a GPU use its own, less accurate, `f32` functions;
-/// `exact` forbids fusing and reassociating floats; `unchecked_races` leaves out the checks for races.
+/// `tf32` lets tensor cores round the factors of `f32` products; `exact` forbids fusing and reassociating floats;
+/// `unchecked_races` leaves out the checks for races.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     entry::expand("kernel", options, item)
