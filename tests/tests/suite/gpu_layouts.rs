@@ -163,3 +163,29 @@ fn a_warm_execution_that_fails_leaves_the_hosts_arrays() {
         }
     }
 }
+
+#[test]
+fn what_follows_a_split_sum_runs_once() {
+    let source = "#[kernel] fn pulls(x: &[u32], v: &mut [u32]) {
+        for i in parallel(0..v.len()) { let mut sum = 0; for j in 0..x.len() { sum += x[j] ^ i as u32; } v[i] += sum; } }";
+    let kernel = KernelFile::new("pulls.rs", source).default_entry().unwrap();
+    let x: Vec<u32> = (0..4096).map(|j| j * j % 1000).collect();
+    let mut inputs = Inputs::new();
+    inputs.tensor("x", tensor(&x)).expression("v", "zeros(4100)");
+    let (found, _) = pollster::block_on(run(&kernel, &inputs, &open("webgpu"))).unwrap();
+    let expected: Vec<u32> = (0..4100).map(|i| x.iter().map(|x| x ^ i).sum()).collect();
+    assert_eq!(found[0].to_vec::<u32>().unwrap(), expected);
+}
+
+#[test]
+fn a_loop_is_not_shared_where_that_would_overfill_workgroup_memory() {
+    let source = "#[kernel] fn full(out: &mut [u32]) { for g in workgroups(0..out.len()) {
+        let mut v = [0_u32; 12288];
+        for t in lanes(0..256) { for k in 0..48 { v[k * 256 + t] = t as u32; } }
+        let mut sum = 0; for k in 0..12288 { sum += v[k]; } out[g] = sum; } }";
+    let kernel = KernelFile::new("full.rs", source).default_entry().unwrap();
+    let mut inputs = Inputs::new();
+    inputs.expression("out", "zeros(1)");
+    let (found, _) = pollster::block_on(run(&kernel, &inputs, &Simulator::default().device())).unwrap();
+    assert_eq!(found[0].to_vec::<u32>().unwrap(), [48 * 255 * 128]);
+}

@@ -7,6 +7,14 @@ use crate::ir::{Calc::*, *};
 use crate::{Buffer, Span};
 use std::collections::BTreeMap;
 
+/// The copies that each workgroup has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Copies {
+    pub elements: u32,
+    /// Of how many arrays the planner has seen that their updates lie among those elements.
+    pub arrays: usize,
+}
+
 /// An array that a kernel only combines numbers into, by atomics with one operation.
 #[derive(Clone, Copy)]
 pub struct Contended {

@@ -1,5 +1,6 @@
 //! How a launch is laid over a GPU. A layout is data: it never changes what a kernel means.
 
+use super::copies::Copies;
 use super::split::Split;
 use super::tiles::Shape;
 
@@ -11,8 +12,9 @@ pub struct Layout {
     pub(super) split: Option<Split>,
     pub(super) mapping: Mapping,
     pub(super) coverage: Coverage,
-    /// The elements in each workgroup's own copy of the arrays that all update, or zero for no copies.
-    pub(super) copied_elements: u32,
+    pub(super) copies: Option<Copies>,
+    /// Whether the threads share the loops that stand between `lanes` loops, which takes some workgroup memory.
+    pub(super) shares_serial_loops: bool,
 }
 
 /// How far the launch's workgroups reach, beside its grid.
@@ -58,7 +60,12 @@ impl Mapping {
 
 impl Layout {
     pub(super) fn new(innermost: usize, mapping: Mapping) -> Self {
-        Self { innermost, split: None, mapping, coverage: Coverage::Any, copied_elements: 0 }
+        Self { innermost, split: None, mapping, coverage: Coverage::Any, copies: None, shares_serial_loops: true }
+    }
+
+    /// With no more workgroup memory than the kernel itself asks for.
+    pub(super) fn frugal(self) -> Self {
+        Self { shares_serial_loops: false, ..self }
     }
 
     /// In words, given the names of the grid's indices.

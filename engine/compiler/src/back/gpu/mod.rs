@@ -58,20 +58,27 @@ struct Nest {
 }
 
 pub(super) fn schedule(kernel: &Kernel, target: &GpuTarget) -> Vec<Step> {
-    let layout = kernel.choices.layout.unwrap_or_else(|| Planner::new(kernel, target).for_any_launch());
+    let plain = || Planner::new(kernel, target).for_any_launch();
+    let layout = kernel.choices.layout.unwrap_or_else(plain);
+    // Checks are lowered later, and take a few words of their own.
+    let room = GpuTarget { workgroup_bytes: target.workgroup_bytes - 64, local_bytes: u32::MAX, ..*target };
+    let fits = |steps: &Vec<Step>| steps.iter().all(|step| check_variables(&step.function, &room).is_ok());
+    let wanted = steps_in(&layout, kernel, target).filter(fits);
+    wanted.or_else(|| steps_in(&plain().frugal(), kernel, target)).expect("the plain layout splits nothing")
+}
+
+/// `None` if the checks that are left rule out a split.
+fn steps_in(layout: &Layout, kernel: &Kernel, target: &GpuTarget) -> Option<Vec<Step>> {
     let mut function = kernel.function.clone();
     // Prints are sorted by the indices in the order of the source, so this comes before that changes.
     log::lower_prints(&mut function);
     let nest = Nest::new(function, layout.innermost);
-    let Some(split) = layout.split else { return threads::steps(nest, &layout, kernel.choices, target) };
-    match split.apply(&nest) {
-        Some([parts, totals]) => {
-            let mut steps = threads::steps(parts, &layout, kernel.choices, target);
-            steps.extend(threads::steps(totals, &split.layout_of_totals(), Choices::default(), target));
-            steps
-        }
-        None => threads::steps(nest, &Planner::new(kernel, target).for_any_launch(), kernel.choices, target),
-    }
+    let Some(split) = layout.split else { return Some(threads::steps(nest, layout, kernel.choices, target)) };
+    let [parts, totals] = split.apply(&nest)?;
+    let of_totals = split.layout_of_totals(&totals.function);
+    let mut steps = threads::steps(parts, layout, kernel.choices, target);
+    steps.extend(threads::steps(totals, &of_totals, Choices::default(), target));
+    Some(steps)
 }
 
 impl Nest {

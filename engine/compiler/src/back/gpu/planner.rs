@@ -2,7 +2,7 @@
 
 use super::Nest;
 use super::coalescing::{Traffic, is_inside};
-use super::copies::{Contended, contended};
+use super::copies::{Contended, Copies, contended};
 use super::geometry::{Extent, Geometry, MOST_GROUPS};
 use super::layout::{Coverage, Layout, Mapping};
 use super::split::{LongSum, Split};
@@ -161,9 +161,9 @@ impl Planner {
             layout.mapping = teams;
         } else {
             layout.mapping = self.fitted_threads(&sizes);
-            layout.copied_elements = self.copied_elements(&sizes);
+            layout.copies = self.copies(&sizes);
         }
-        if !self.reduces && layout.split.is_none() && layout.copied_elements == 0 {
+        if !self.reduces && layout.split.is_none() && layout.copies.is_none() {
             layout.coverage = self.coverage(layout.mapping, &sizes, &args[..self.axes.len()]);
         }
         (layout != self.for_any_launch()).then_some(layout)
@@ -268,10 +268,11 @@ impl Planner {
     }
 
     /// A copy pays where each of its elements gets many updates.
-    fn copied_elements(&self, sizes: &Sizes) -> u32 {
+    fn copies(&self, sizes: &Sizes) -> Option<Copies> {
         let elements = sizes.updated_elements.max(MOST_THREADS.into()).next_power_of_two();
         let pays = elements <= self.most_copied_elements && sizes.iterations() >= ENOUGH_GROUPS * elements;
-        if pays && !self.contended.is_empty() { elements as u32 } else { 0 }
+        (pays && !self.contended.is_empty())
+            .then_some(Copies { elements: elements as u32, arrays: self.contended.len() })
     }
 }
 

@@ -50,11 +50,16 @@ impl LongSum {
 }
 
 impl Split {
-    pub fn layout_of_totals(self) -> Layout {
+    /// For the second kernel that `apply` gives.
+    pub(super) fn layout_of_totals(self, totals: &Function) -> Layout {
+        let grid = totals.grid();
+        let mut loops = 0;
+        grid.body.walk(&mut |inst| loops += u32::from(inst.op.is_loop()));
         let mapping = match self.parts {
-            ..32 => Mapping::Threads([32, 8, 1]),
-            32..1024 => Mapping::Teams(32),
-            _ => Mapping::Teams(256),
+            32..1024 if loops == 1 => Mapping::Teams(32),
+            1024.. if loops == 1 => Mapping::Teams(256),
+            _ if grid.rank() == 1 => Mapping::Threads([256, 1, 1]),
+            _ => Mapping::Threads([32, 8, 1]),
         };
         Layout::new(0, mapping)
     }

@@ -8,6 +8,7 @@ use super::spreading::{Spread, Trips, counter, restored, storable, storable_type
 use super::threads::{Thread, broadcast};
 use crate::Span;
 use crate::ir::{Calc::*, *};
+use crate::target::GpuTarget;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a team must know of its kernel.
@@ -15,13 +16,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub struct Teamwork {
     loops: FxHashMap<Value, Spread>,
     uses: Vec<u32>,
-    /// A thread that has failed a check goes on to load other elements than the rest.
-    may_fail: bool,
+    /// A thread that has failed a check goes on to load other elements than the rest. And where arrays share a binding,
+    /// a browser cannot tell that nothing writes them.
+    loads_may_differ: bool,
 }
 
 impl Teamwork {
-    pub fn new(kernel: &Function, loops: FxHashMap<Value, Spread>) -> Self {
-        Self { loops, uses: kernel.use_counts(), may_fail: kernel.body.insts.iter().any(Inst::has_check) }
+    pub fn new(kernel: &Function, loops: FxHashMap<Value, Spread>, target: &GpuTarget) -> Self {
+        let buffers = kernel.memories().filter(|(_, info)| matches!(info.space, Space::Buffer(_))).count();
+        let loads_may_differ = kernel.body.insts.iter().any(Inst::has_check) || buffers + 2 > target.buffers as usize;
+        Self { loops, uses: kernel.use_counts(), loads_may_differ }
     }
 
     fn spread_of(&self, inst: &Inst) -> Option<&Spread> {
@@ -68,7 +72,7 @@ impl Thread {
         !inst.any(&|inner| match inner.op {
             Op::Calc(_) | Op::If | Op::Check(_) => false,
             Op::Load(memory, _) => {
-                self.teamwork.may_fail
+                self.teamwork.loads_may_differ
                     || self.written.contains(&memory)
                     || !matches!(function.memory(memory).space, Space::Buffer(_))
             }

@@ -22,14 +22,19 @@ pub(super) fn steps(nest: Nest, layout: &Layout, choices: Choices, target: &GpuT
     let Nest { mut function, mut extents, partial_bytes } = nest;
     let reductions = Reduction::within(&function, &function.body, false);
     let finish = (!reductions.is_empty()).then(|| finishing(&function, &reductions, target.subgroups));
-    let contended = if layout.copied_elements > 0 { copies::contended(&function) } else { Vec::new() };
+    let contended = if layout.copies.is_some() { copies::contended(&function) } else { Vec::new() };
+    let copies = layout.copies.filter(|copies| copies.arrays == contended.len());
     let written = function.body.written();
-    let Arrangement { mapping, per_group, loops, rest } = arrange(&mut function, layout.mapping, choices, target);
+    let Arrangement { mapping, per_group, loops, rest } = arrange(&mut function, layout, choices, target);
     let threads = mapping.threads();
+    assert!(
+        per_group[extents.len().max(1)..].iter().all(|count| *count == 1),
+        "several threads would run one iteration"
+    );
     extents.iter_mut().rev().zip(per_group).for_each(|(extent, count)| extent.per_group = count);
 
     let private = registers::privatise(&mut function, threads);
-    let teamwork = Teamwork::new(&function, loops);
+    let teamwork = Teamwork::new(&function, loops, target);
     let coverage = match layout.coverage {
         _ if mapping != layout.mapping => Coverage::Any,
         Coverage::Exact if per_group != mapping.per_group() => Coverage::Enough,
@@ -45,15 +50,15 @@ pub(super) fn steps(nest: Nest, layout: &Layout, choices: Choices, target: &GpuT
         );
     });
     function.stage = Stage::Thread;
-    if !contended.is_empty() {
-        copies::privatise(&mut function, &contended, layout.copied_elements, threads);
+    if let Some(copies) = copies {
+        copies::privatise(&mut function, &contended, copies.elements, threads);
     }
     // A tile repeats code that it needs only a part of. The rest must go before it is merged with anything that stays.
     DEAD_CODE.run(&mut function);
     TIDY.run(&mut function);
     SHARE_SCRATCH.run(&mut function);
 
-    let most_groups = if reductions.is_empty() && contended.is_empty() { MOST_GROUPS } else { REDUCING_GROUPS };
+    let most_groups = if reductions.is_empty() && copies.is_none() { MOST_GROUPS } else { REDUCING_GROUPS };
     let mut geometry = Geometry::new(threads, &extents, most_groups);
     geometry.partial_bytes = partial_bytes + 8 * u64::from(REDUCING_GROUPS) * reductions.len() as u64;
     let finish = finish.map(|function| Step { function, geometry: Geometry::FINISH });
@@ -72,7 +77,8 @@ struct Arrangement {
 }
 
 /// Falls back to a thread for each iteration where the checks that are left rule out what the planner wanted.
-fn arrange(function: &mut Function, wanted: Mapping, choices: Choices, target: &GpuTarget) -> Arrangement {
+fn arrange(function: &mut Function, layout: &Layout, choices: Choices, target: &GpuTarget) -> Arrangement {
+    let wanted = layout.mapping;
     let as_wanted =
         |loops| Arrangement { mapping: wanted, per_group: wanted.per_group(), loops, rest: Region::default() };
     let block = match wanted {
@@ -80,7 +86,7 @@ fn arrange(function: &mut Function, wanted: Mapping, choices: Choices, target: &
         Mapping::Explicit(_) => {
             let mut loops = spreadable(function);
             // Its terms are in workgroup memory already.
-            loops.retain(|_, spread| !matches!(spread, Spread::InOrder { .. }));
+            loops.retain(|_, spread| layout.shares_serial_loops && !matches!(spread, Spread::InOrder { .. }));
             return as_wanted(loops);
         }
         Mapping::Teams(threads) => match spreadable(function) {
