@@ -52,6 +52,9 @@ fn exact_results(job: &Job, graph: &TaskGraph, call: &Call, device: &Device) -> 
 
 pub fn bench(options: &Options, out: &mut impl Write) -> Result<(), Error> {
     interrupt::install();
+    if options.job.gradients.iter().any(|gradient| gradient.path.is_some()) {
+        return Err(Error::Usage("`bench` saves nothing; write `--gradient NAME`".into()));
+    }
     let mut devices = Vec::new();
     let mut rows = Vec::<Row>::new();
     let mut benchmark = Benchmark::default();

@@ -19,6 +19,9 @@ pub struct Job {
     /// Another value for a `const` of the file
     #[arg(long = "const", value_name = "NAME=VALUE", value_parser = pair)]
     pub constants: Vec<(String, String)>,
+    /// Also give the derivative of the returned float by a parameter, as the result `d_NAME`; `run` saves it to PATH
+    #[arg(long = "gradient", value_name = "NAME[=PATH]", value_parser = gradient)]
+    pub gradients: Vec<Gradient>,
     /// The seed of random inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -44,6 +47,22 @@ pub struct Argument {
     /// `None` for an archive of several.
     pub name: Option<String>,
     pub value: String,
+}
+
+#[derive(Clone)]
+pub struct Gradient {
+    pub by: String,
+    pub path: Option<String>,
+}
+
+fn gradient(text: &str) -> Result<Gradient, String> {
+    let (by, path) =
+        if text.contains('=') { pair(text).map(|(by, path)| (by, Some(path)))? } else { (text.into(), None) };
+    Ok(Gradient { by, path })
+}
+
+pub fn with_gradients(kernel: Kernel, by: &[impl AsRef<str>]) -> Result<Kernel, Error> {
+    if by.is_empty() { Ok(kernel) } else { kernel.gradient(by).map_err(|error| Error::Usage(error.to_string())) }
 }
 
 #[derive(clap::Args)]
@@ -172,7 +191,8 @@ impl Job {
     }
 
     pub fn kernel(&self) -> Result<Kernel, Error> {
-        pick_entry(&load_file(&self.file, &self.constants)?, self.entry.as_deref())
+        let kernel = pick_entry(&load_file(&self.file, &self.constants)?, self.entry.as_deref())?;
+        with_gradients(kernel, &Vec::from_iter(self.gradients.iter().map(|gradient| &gradient.by)))
     }
 
     pub fn refuse_repeated_args(&self) -> Result<(), Error> {

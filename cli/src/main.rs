@@ -49,6 +49,9 @@ enum Command {
         /// Another value for a `const` of the file
         #[arg(long = "const", value_name = "NAME=VALUE", value_parser = job::pair)]
         constants: Vec<(String, String)>,
+        /// Print the code that also gives the derivative by this parameter
+        #[arg(long = "gradient", value_name = "NAME")]
+        gradients: Vec<String>,
     },
     /// List the devices, and why any is unavailable
     Devices {
@@ -117,9 +120,9 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options, out),
         Command::Bench(options) => bench::bench(&options, out),
         Command::Check(options) => check::check(&options, out),
-        Command::Emit { file, entry, target, constants } => {
-            job::load_file(&file, &constants).and_then(|file| emit(&file, entry.as_deref(), target, out))
-        }
+        Command::Emit { file, entry, target, constants, gradients } => job::load_file(&file, &constants)
+            .and_then(|file| job::with_gradients(job::pick_entry(&file, entry.as_deref())?, &gradients))
+            .and_then(|kernel| emit(&kernel, target, out)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "squall", &mut script);
@@ -147,7 +150,7 @@ fn note(text: impl std::fmt::Display) {
     writeln!(io::stderr(), "{text}").ok();
 }
 
-fn emit(file: &squall::KernelFile, entry: Option<&str>, target: Language, out: &mut impl Write) -> Result<(), Error> {
+fn emit(kernel: &squall::Kernel, target: Language, out: &mut impl Write) -> Result<(), Error> {
     let target = match target {
         Language::Wgsl => squall::Target::Wgsl,
         Language::Wasm => squall::Target::Wasm,
@@ -155,5 +158,5 @@ fn emit(file: &squall::KernelFile, entry: Option<&str>, target: Language, out: &
         Language::Schedule => squall::Target::Schedule,
         Language::Ptx => squall::Target::Ptx,
     };
-    Ok(out.write_all(job::pick_entry(file, entry)?.emit(target)?.as_bytes())?)
+    Ok(out.write_all(kernel.emit(target)?.as_bytes())?)
 }

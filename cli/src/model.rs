@@ -14,6 +14,9 @@ pub fn prepare(mut job: Job) -> Result<(TaskGraph, Call), Error> {
     if job.entry.is_some() || !job.constants.is_empty() {
         return Err(Error::Usage("a model has no entries and no constants".into()));
     }
+    if !job.gradients.is_empty() {
+        return Err(Error::Usage("`--gradient` needs a kernel file, not a model".into()));
+    }
     let model = Model::load(&job.file)?;
     let names: Vec<_> = model.inputs().iter().map(|input| input.name.as_str()).collect();
     for Argument { name, value } in &mut job.args {

@@ -52,18 +52,19 @@ pub fn milliseconds(time: Duration) -> f64 {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<(), Error> {
+    let saved = options.job.gradients.iter().filter_map(|it| Some((format!("d_{}", it.by), it.path.clone()?)));
+    let outs: Vec<_> = options.outs.iter().cloned().chain(saved).collect();
     if options.watch {
         let values =
             options.job.args.iter().map(|arg| &arg.value).chain(options.expects.iter().map(|(_, value)| value));
-        let data = values
-            .map(|value| split_part(value).0)
-            .filter(|path| options.outs.iter().all(|(_, written)| written != path));
+        let data =
+            values.map(|value| split_part(value).0).filter(|path| outs.iter().all(|(_, written)| written != path));
         return watch::watch(&options.job.file, &Vec::from_iter(data.map(Path::new)));
     }
     interrupt::install();
     let (graph, call) = options.job.prepare()?;
     let names: Vec<_> = call.outputs.iter().map(|(name, _)| name.as_str()).collect();
-    let [outs, expects] = [&options.outs, &options.expects]
+    let [outs, expects] = [&outs, &options.expects]
         .map(|pairs| Vec::from_iter(pairs.iter().map(|(name, path)| with_longest_name(name, path, &names))));
     outputs::check_destinations(&call, &outs)?;
     options.trace.as_deref().map_or(Ok(()), outputs::check_writable)?;

@@ -319,3 +319,17 @@ fn a_summary_of_integers_keeps_every_digit() {
     let figures = ["min", "max", "sum"].map(|figure| report["outputs"]["x"][figure].as_i64());
     assert_eq!(figures, [2, 9_007_199_254_740_993, 9_007_199_254_740_995].map(Some));
 }
+
+#[test]
+fn gradients_are_saved_in_the_shapes_of_their_parameters() {
+    let folder = tempfile::tempdir().unwrap();
+    let text =
+        "#[kernel] fn f(#[input([[1, 2], [3, 4]])] x: &[f64], #[input(3)] k: f32) -> f64 { k as f64 * x[1] * x[2] }";
+    std::fs::write(folder.path().join("f.rs"), text).unwrap();
+    let (status, summary, _) = squall(folder.path(), "run f.rs --device cpu --gradient x=x.npy --gradient k");
+    assert_eq!((status, &*summary), (0, "d_k: f32 = 6.0\nreturn: f64 = 18.0\n"));
+    let saved = load(folder.path().join("x.npy"));
+    assert_eq!((&saved.shape()[..], saved.to_vec::<f64>().unwrap()), (&[2, 2][..], vec![0.0, 9.0, 6.0, 0.0]));
+    assert_eq!(squall(folder.path(), "bench f.rs --device cpu --gradient x").0, 0);
+    assert!(squall(folder.path(), "run f.rs --gradient y").2.contains("no parameter `y`"));
+}

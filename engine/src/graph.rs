@@ -342,7 +342,12 @@ impl TaskGraph {
             self.sources.len() - 1
         });
         let task = self.tasks.len();
-        self.tasks.push(Task { source, entry: kernel.name().into(), args });
+        self.tasks.push(Task {
+            source,
+            entry: kernel.name().into(),
+            args,
+            derivatives: kernel.entry.derivatives.clone(),
+        });
         self.task_info.push(TaskInfo { entry: kernel.entry.clone(), device: self.device.clone() });
         Ok((0..kernel.entry.returns.len()).map(|position| self.slot(Argument::Result { task, position })).collect())
     }
@@ -389,5 +394,6 @@ fn unnamed_value(layout: Layout) -> Param {
         once: false,
         input: None,
         span: Span::default(),
+        holder: Default::default(),
     }
 }

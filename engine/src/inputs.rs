@@ -147,6 +147,10 @@ impl Scope<'_> {
             (Input::Number(_), _) if self.param.passing != Passing::Value => {
                 refuse("it takes an array, but one number is given; write a list, or `zeros(n)`")
             }
+            (Input::ZerosLike(position), _) => {
+                let like = &self.earlier[*position];
+                Tensor::zeros(like.dtype(), like.shape())
+            }
             (Input::File(path), _) => match &self.inputs.read_file {
                 Some(read) => read(&directory.join(path)),
                 None => refuse(format!("files cannot be read here, so give a tensor in place of {path:?}")),

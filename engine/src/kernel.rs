@@ -3,7 +3,8 @@
 use crate::error::{Diagnostic, Error};
 use crate::tensor::ElementType;
 use squall_compiler::input::Input;
-use squall_compiler::{Checked, Entry, EntryName, Param, Passing, Program, Source, passes};
+use squall_compiler::ir::Mode;
+use squall_compiler::{Checked, Differentiation, Entry, EntryName, Param, Passing, Program, Source, passes};
 use std::sync::{Arc, OnceLock};
 
 /// Source text in the kernel language.
@@ -202,6 +203,42 @@ impl Kernel {
         self.entry.returns_tuple
     }
 
+    /// The kernel that also gives the gradient of the returned float. It has one more parameter for each of these, `d_x`
+    /// for `x`, which is a `&mut` slice of the same elements, and by default a new one of the same shape.
+    ///
+    /// ```
+    /// # use squall::*;
+    /// let square = KernelFile::new("square.rs", "#[kernel] fn square(x: f64) -> f64 { x * x }").default_entry()?;
+    /// let mut graph = TaskGraph::new();
+    /// let call = graph.call(&square.gradient(&["x"])?, Inputs::new().expression("x", "3.0"))?;
+    /// let mut plan = ExecutionPlan::new(&graph, &Device::open("cpu")?)?;
+    /// plan.execute()?;
+    /// assert_eq!(plan.get(call.outputs[0].1)?.to_vec::<f64>()?, [6.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn gradient(&self, by: &[impl AsRef<str>]) -> Result<Self, Error> {
+        self.differentiated(Mode::Reverse, by)
+    }
+
+    /// The kernel that also gives the derivative along one direction. It has one more parameter for each of these, `t_x`
+    /// for `x`: the direction, or for a `&mut` slice how its contents change, before and after. A returned float becomes a
+    /// pair, with its derivative second. The tangent of a gradient is the product of the Hessian and a vector.
+    pub fn tangent(&self, by: &[impl AsRef<str>]) -> Result<Self, Error> {
+        self.differentiated(Mode::Forward, by)
+    }
+
+    fn differentiated(&self, mode: Mode, by: &[impl AsRef<str>]) -> Result<Self, Error> {
+        let names: Vec<_> = self.parameters().map(|param| param.name()).collect();
+        let position = |name: &str| {
+            let unknown = || format!("`{}` has no parameter `{name}`; it takes ({})", self.name(), names.join(", "));
+            names.iter().position(|own| *own == name).ok_or_else(|| Error::Input(unknown()))
+        };
+        let by = by.iter().map(|name| position(name.as_ref())).collect::<Result<_, _>>()?;
+        let entry =
+            self.entry.differentiated(&Differentiation { mode, by }).map_err(|why| Error::Input(why.to_string()))?;
+        Ok(Self { source: self.source.clone(), entry: entry.into(), compiled: Arc::default() })
+    }
+
     /// Compiles it, short of any device's code, and returns the warnings.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
         let sources = std::slice::from_ref(&self.source);
@@ -249,7 +286,7 @@ impl<'k> Parameter<'k> {
     /// The text of its `#[input]`, if it has one.
     pub fn default_input(&self) -> Option<&'k str> {
         let (_, span) = self.param.input.as_ref()?;
-        self.source.text.get(span.range())
+        self.source.text.get(span.range()).filter(|text| !text.is_empty())
     }
 
     /// Whether its `#[input]` is generated, so that [`Inputs::length`](crate::Inputs::length) can size it.

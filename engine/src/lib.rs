@@ -41,6 +41,7 @@ mod memory;
 mod monitor;
 mod notes;
 mod options;
+mod plain_call;
 mod plan;
 pub mod prelude;
 mod profile;
@@ -75,6 +76,7 @@ pub use tuning::Tunings;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::devices::webgpu::Mishaps;
+    pub use crate::plain_call::{PlainArgument, PlainCall};
     pub use crate::tensor::element::{load_part, store_part};
     pub use squall_compiler::Layout;
 

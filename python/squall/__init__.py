@@ -2,6 +2,7 @@
 
 from . import ops
 from ._devices import DeviceInfo, devices
+from ._gradients import ValueAndGrad
 from ._graph import Graph, Plan, Slot
 from ._kernels import Kernel, Kernels, Result, compile, load
 from ._magic import load_ipython_extension
@@ -29,6 +30,7 @@ __all__ = [
     "Profile",
     "Result",
     "Slot",
+    "ValueAndGrad",
     "compile",
     "devices",
     "load",

@@ -12,6 +12,7 @@ from . import _native, _parameters
 from ._arrays import Array, from_tensor, stand_in
 from ._calls import Loan, Plans, execute
 from ._devices import opened
+from ._gradients import ValueAndGrad
 from ._graph import Graph, Plan
 from ._profile import Profile
 from .errors import CompileWarning, InputError
@@ -28,6 +29,15 @@ class _Source:
 
 
 @dataclass(frozen=True)
+class _Derivation:
+    """How a kernel comes from another."""
+
+    of: "Kernel"
+    mode: Literal["gradient", "tangent"]
+    by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Result:
     """All that a call gives."""
 
@@ -41,8 +51,10 @@ class Result:
 class Kernel:
     """A `#[kernel]` or `#[graph]` function. It can be pickled, and called from several threads."""
 
-    def __init__(self, source: _Source, name: str, entry: _native.Entry) -> None:
+    def __init__(self, source: _Source, name: str, entry: _native.Entry, taken: _Derivation | None = None) -> None:
         self._source, self._entry, self._plans = source, entry, Plans(capacity=8)
+        self._taken = taken
+        self._derivatives: dict[_Derivation, Kernel] = {}
         self.name = name
         self.parameters: Mapping[str, _parameters.Parameter] = _parameters.parameters_of(entry)
 
@@ -72,6 +84,19 @@ class Kernel:
         names = ["return"] if len(returned) == 1 else [f"return.{position}" for position in range(len(returned))]
         return Plan(graph, device, profile_tasks, slots | dict(zip(names, returned, strict=True)))
 
+    def gradient(self, *by: str) -> "Kernel":
+        """The kernel that also writes the derivative of the returned float by each parameter `x` into a further `d_x`."""
+        return _derived(_Derivation(self, "gradient", by))
+
+    def tangent(self, *by: str) -> "Kernel":
+        """The kernel that takes a direction `t_x` for each parameter `x`, and also gives the derivative along it."""
+        return _derived(_Derivation(self, "tangent", by))
+
+    def value_and_grad(self, *by: str) -> ValueAndGrad:
+        """A function of the kernel's arguments that gives its result and its gradient, by default by the first one."""
+        by = by or tuple(self.parameters)[:1]
+        return ValueAndGrad(self.gradient(*by), by)
+
     def arguments(self, path: str | os.PathLike[str]) -> dict[str, Array]:
         """The tensors of an `.npz` or `.safetensors` file that have the names of parameters, to pass with `**`."""
         tensors = self._entry.archived(os.fspath(path))
@@ -85,7 +110,7 @@ class Kernel:
         return f"<kernel {self.name}({', '.join(map(str, self.parameters.values()))})>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self._source, self.name)
+        return (_restored, (self._source, self.name)) if self._taken is None else (_derived, (self._taken,))
 
     def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         values = _parameters.bind(self.name, list(self.parameters), args, kwargs)
@@ -175,6 +200,15 @@ def _shared(source: _Source) -> Kernels:
 
 def _restored(source: _Source, name: str) -> Kernel:
     return _shared(source)[name]
+
+
+def _derived(how: _Derivation) -> Kernel:
+    """The original keeps it, so that it is compiled once."""
+    original = how.of
+    if how not in original._derivatives:
+        differentiate = original._entry.gradient if how.mode == "gradient" else original._entry.tangent
+        original._derivatives[how] = Kernel(original._source, original.name, differentiate(list(how.by)), how)
+    return original._derivatives[how]
 
 
 def compile(

@@ -85,6 +85,14 @@ impl Entry {
         (self.0.return_count(), self.0.returns_tuple())
     }
 
+    fn gradient(&self, by: Vec<String>) -> Outcome<Self> {
+        Ok(Self(self.0.gradient(&by)?))
+    }
+
+    fn tangent(&self, by: Vec<String>) -> Outcome<Self> {
+        Ok(Self(self.0.tangent(&by)?))
+    }
+
     fn emit(&self, py: Python, target: &str) -> Outcome<String> {
         let target = match target {
             "wgsl" => Target::Wgsl,

@@ -55,6 +55,7 @@ gallery! {
     lennard_jones "Lennard-Jones energy" "Sorting atoms into cells turns all pairs into near pairs only.",
     bond_stretch_f32 "Molecules: bond stretch (f32)" "The MMFF94 stretch energies of 365 real molecules, in single precision.",
     bond_stretch "Molecules: bond stretch (f64)" "For 365 real molecules, every device matches RDKit to ten digits, a browser's GPU too.",
+    minimise "Molecules: minimising MMFF94" "Only the energy is written out. Click one of its lines to see the code of its forces.",
 }
 
 /// An `.npy` file whose header is known, which spares the page a parser for it.
@@ -95,6 +96,13 @@ samples! {
     "egfr/params.npy" F64 [15843, 2],
     "egfr/offsets.npy" U32 [366],
     "egfr/expected.npy" F64 [365],
+    "egfr/mmff94_positions.npy" F64 [82, 3],
+    "egfr/mmff94_starts.npy" U32 [4, 6],
+    "egfr/mmff94_bonded_atoms.npy" U32 [532, 4],
+    "egfr/mmff94_bonded_params.npy" F64 [532, 7],
+    "egfr/mmff94_pair_atoms.npy" U32 [868, 2],
+    "egfr/mmff94_pair_params.npy" F64 [868, 3],
+    "egfr/mmff94_gradient.npy" F64 [82, 3],
 }
 
 /// Reads one of the sample files that the examples name, for `Inputs::files`.

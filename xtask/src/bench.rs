@@ -24,6 +24,13 @@ pub fn script(sh: &Shell, name: &str) -> Result<()> {
     Ok(cmd!(sh, "{python} -B benches/{name}.py {target}/release/squall").run()?)
 }
 
+/// JAX is large, and no test needs it.
+pub fn gradients(sh: &Shell) -> Result<()> {
+    let python = tools::python(sh)?;
+    cmd!(sh, "{python} -m pip install --quiet jax").run()?;
+    script(sh, "gradients")
+}
+
 pub fn counts(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --bin launches").run()?;
     let python = tools::python(sh)?;

@@ -46,6 +46,7 @@ const DOUBLE: [f64; 24] = [
 ];
 
 /// `1 - erf(x)`, without the loss of digits where `x` is large.
+#[derivative(slope)]
 pub fn erfc<T: Float>(x: T) -> T {
     let is_double = T::MANTISSA_DIGITS > 24;
     let number = T::from_f64;
@@ -69,4 +70,8 @@ pub fn erfc<T: Float>(x: T) -> T {
     } else {
         tail
     }
+}
+
+fn slope<T: Float>(x: T) -> T {
+    T::from_f64(-std::f64::consts::FRAC_2_SQRT_PI) * (-x * x).exp()
 }

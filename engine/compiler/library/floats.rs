@@ -204,6 +204,7 @@ impl<T: AnyFloat> T {
         }
     }
 
+    #[derivative(partials_of_copysign)]
     pub fn copysign(self, sign: T) -> T {
         if size_in_bits::<T>() == 64 {
             f64::from_bits((self as f64).to_bits() & !(1 << 63) | (sign as f64).to_bits() & 1 << 63) as T
@@ -262,4 +263,8 @@ fn high<T: AnyNumber>(wide: T) -> u32 {
 /// The 32 bits that hold the sign and the exponent.
 fn top_word<T: AnyFloat>(x: T) -> u32 {
     if size_in_bits::<T>() == 64 { high(x) } else { (x as f32).to_bits() }
+}
+
+fn partials_of_copysign<T: AnyFloat>(size: T, sign: T) -> [T; 2] {
+    [if size.is_sign_negative() == sign.is_sign_negative() { T::ONE } else { -T::ONE }, T::ZERO]
 }

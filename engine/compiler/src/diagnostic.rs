@@ -30,6 +30,7 @@ pub enum Code {
     Aliasing = 19,
     Duplicate = 20,
     Private = 21,
+    Derivative = 22,
     Race = 102,
 }
 

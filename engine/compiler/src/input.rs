@@ -12,6 +12,8 @@ pub enum Input {
     Repeat(Box<Input>, Formula),
     Generated(Generator, Vec<Formula>),
     File(String),
+    /// Zeros in the shape of the parameter at this position, for its derivative.
+    ZerosLike(usize),
 }
 
 /// What fills a tensor of given dimensions.

@@ -85,6 +85,16 @@ impl Layout {
         }
     }
 
+    /// Whether it has an `f32` or an `f64` in it.
+    pub fn has_floats(&self) -> bool {
+        match &self.structure {
+            Structure::Scalar(ty) => ty.is_float(),
+            Structure::Half => false,
+            Structure::Array(element, _) => element.has_floats(),
+            Structure::Fields(fields) => fields.iter().any(|(_, field)| field.has_floats()),
+        }
+    }
+
     pub(crate) fn nodes(&self) -> usize {
         match &self.structure {
             Structure::Array(element, _) => 1 + element.nodes(),

@@ -8,6 +8,7 @@
 pub mod analysis;
 pub mod back;
 pub mod catalogue;
+mod derivatives;
 mod diagnostic;
 mod front;
 pub mod guards;
@@ -25,12 +26,16 @@ mod split;
 pub mod status;
 pub mod target;
 pub mod verdicts;
+pub mod wanted;
 
 pub use diagnostic::{Code, Diagnostic, Edit, nearest};
 pub use front::{glossary, library_faults};
 pub use layout::{Layout, Structure};
 pub use listing::Listing;
-pub use program::{Argument, Buffer, Checked, Choices, Entry, EntryName, Kernel, Param, Passing, Program, Task};
+pub use program::{
+    Argument, Buffer, Checked, Choices, Differentiation, Entry, EntryName, Kernel, NoDerivative, Param, Passing,
+    Program, Task,
+};
 pub use site::{Site, Sites};
 pub use source::{File, Source, Span};
 

@@ -1,7 +1,7 @@
 //! What is compiled, and what comes out: a host program and its kernels.
 
 use crate::input::Input;
-use crate::ir::{Function, Grid, Op, Rounding};
+use crate::ir::{Function, Grid, Mode, Op, Rounding};
 use crate::{Diagnostic, Layout, Sites, Source, Span, front, limits, split};
 use std::sync::Arc;
 
@@ -21,6 +21,8 @@ pub struct Entry {
     pub params: Vec<Param>,
     pub returns: Vec<Layout>,
     pub returns_tuple: bool,
+    /// Those that have been taken of the function.
+    pub derivatives: Vec<Differentiation>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +36,15 @@ pub struct Param {
     /// With the place of its text.
     pub input: Option<(Input, Span)>,
     pub span: Span,
+    pub holder: Holder,
+}
+
+/// Where an argument lies among the function's own parameters.
+#[derive(Clone, Debug, Default)]
+pub struct Holder {
+    pub position: usize,
+    /// Those that lead to it, in a struct of slices.
+    pub fields: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,11 +55,44 @@ pub enum Passing {
 }
 
 /// A call of an entry of one of the sources. The arguments' layouts are those of its parameters.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Task {
     pub source: usize,
     pub entry: String,
     pub args: Vec<Argument>,
+    /// Those to take of the entry, one after the other.
+    pub derivatives: Vec<Differentiation>,
+}
+
+/// Stored choices and tunings are found by this text, so that of a plain call must stay as it is.
+impl std::fmt::Debug for Task {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut text = f.debug_struct("Task");
+        text.field("source", &self.source).field("entry", &self.entry).field("args", &self.args);
+        if !self.derivatives.is_empty() {
+            text.field("derivatives", &self.derivatives);
+        }
+        text.finish()
+    }
+}
+
+/// A derivative of an entry, which is an entry with one more parameter for each that it is by.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Differentiation {
+    pub mode: Mode,
+    /// The positions of those.
+    pub by: Vec<usize>,
+}
+
+/// Why an entry has no such derivative.
+#[derive(Debug, thiserror::Error)]
+pub enum NoDerivative {
+    #[error("`{0}` must return one `f32` or `f64` to be differentiated")]
+    Result(String),
+    #[error("`{name}: {type_name}` has no `f32` or `f64` to differentiate by")]
+    Parameter { name: String, type_name: String },
+    #[error("`{0}` would be a parameter twice")]
+    Repeated(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -209,7 +253,42 @@ impl Checked {
 impl Entry {
     /// A call of it with its own parameters.
     pub(crate) fn task(&self) -> Task {
-        Task { source: 0, entry: self.name.clone(), args: (0..self.params.len()).map(Argument::Param).collect() }
+        let args = (0..self.params.len()).map(Argument::Param).collect();
+        Task { source: 0, entry: self.name.clone(), args, derivatives: self.derivatives.clone() }
+    }
+
+    pub fn differentiated(&self, step: &Differentiation) -> Result<Entry, NoDerivative> {
+        let returns_a_float = matches!(&self.returns[..], [only] if only.has_floats());
+        if !returns_a_float && (step.mode == Mode::Reverse || !self.returns.is_empty()) {
+            return Err(NoDerivative::Result(self.name.clone()));
+        }
+        let mut entry = self.clone();
+        for (position, param) in step.by.iter().map(|position| (*position, &self.params[*position])) {
+            if !param.layout.has_floats() {
+                return Err(NoDerivative::Parameter { name: param.name.clone(), type_name: param.type_name.clone() });
+            }
+            let name = format!("{}{}", step.mode.prefix(), param.name);
+            if entry.params.iter().any(|other| other.name == name) {
+                return Err(NoDerivative::Repeated(name));
+            }
+            let is_written = step.mode == Mode::Reverse || param.passing == Passing::MutSlice;
+            let element = param.type_name.trim_start_matches("&mut ").trim_start_matches('&');
+            let slice = if param.passing == Passing::Value { format!("[{element}]") } else { element.into() };
+            entry.params.push(Param {
+                name,
+                type_name: format!("&{}{slice}", if is_written { "mut " } else { "" }),
+                passing: if is_written { Passing::MutSlice } else { Passing::Slice },
+                once: false,
+                input: is_written.then_some((Input::ZerosLike(position), Span::default())),
+                ..param.clone()
+            });
+        }
+        if step.mode == Mode::Forward && returns_a_float {
+            entry.returns.push(self.returns[0].clone());
+            entry.returns_tuple = true;
+        }
+        entry.derivatives.push(step.clone());
+        Ok(entry)
     }
 
     pub fn list(source: &Source) -> Result<Vec<EntryName>, Vec<Diagnostic>> {

@@ -2,7 +2,7 @@
 
 use crate::sources::{self, Found};
 use proc_macro::{Span, TokenStream, TokenTree};
-use squall_compiler::{Diagnostic, Entry, Source};
+use squall_compiler::{Diagnostic, Entry, Param, Source};
 use std::path::PathBuf;
 
 pub struct Checked {
@@ -15,8 +15,8 @@ pub struct Checked {
     /// Where the function's name is in the source.
     pub offset: u32,
     pub is_generic: bool,
-    /// The names of the entry's arguments, which are not its parameters if one of those is a struct of slices.
-    pub arguments: Option<Vec<String>>,
+    /// The entry's arguments, which are not its parameters if one of those is a struct of slices.
+    pub arguments: Option<Vec<Param>>,
     pub errors: Vec<(Span, String)>,
 }
 
@@ -64,7 +64,7 @@ pub fn check(item: &TokenStream, name: Span, alone: &str) -> Checked {
     Checked {
         errors: errors.iter().map(placed).collect(),
         is_generic: located.first().is_some_and(|first| first.name.is_generic),
-        arguments: entry.map(|entry| entry.params.into_iter().map(|param| param.name).collect()),
+        arguments: entry.map(|entry| entry.params),
         source,
         root,
         options,

@@ -1,8 +1,10 @@
 //! What `#[kernel]` and `#[graph]` expand to.
 
 use crate::check::{Checked, check};
+use crate::derivatives;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use squall_compiler::Param;
 use syn::ext::IdentExt;
 
 pub fn expand(
@@ -21,6 +23,7 @@ pub fn expand(
             param.attrs.retain(|attribute| !attribute.path().is_ident("input") && !attribute.path().is_ident("once"));
         }
     }
+    let derivatives = derivatives::take(&mut function, &checked);
     let errors = checked.errors.iter().map(|(span, message)| {
         let message = message.strip_prefix("error").unwrap_or(message);
         quote_spanned!((*span).into()=> ::core::compile_error!(concat!("Squall ", #message));)
@@ -30,7 +33,7 @@ pub fn expand(
     // A function that only a device runs is not dead, and indexing by the counter of a loop is how a kernel says which
     // element an iteration owns.
     let allowed = quote!(#[allow(dead_code, clippy::needless_range_loop, clippy::too_many_arguments)]);
-    quote!(#(#errors)* #allowed #function #companion).into()
+    quote!(#(#errors)* #allowed #function #companion #derivatives).into()
 }
 
 /// A type of the function's own name, to hang `task` and `kernel` on.
@@ -100,10 +103,10 @@ fn argument_types(function: &syn::ItemFn, checked: &Checked) -> Vec<TokenStream>
         .iter()
         .filter_map(|input| if let syn::FnArg::Typed(param) = input { Some(param) } else { None });
     let params: Vec<_> = params.collect();
-    let is_own = |(name, param): (&String, &&syn::PatType)| !matches!(&*param.pat, syn::Pat::Ident(own) if own.ident.unraw() != name);
+    let is_own = |(argument, param): (&Param, &&syn::PatType)| !matches!(&*param.pat, syn::Pat::Ident(own) if own.ident.unraw() != argument.name);
     match &checked.arguments {
-        Some(names) if names.len() != params.len() || !names.iter().zip(&params).all(is_own) => {
-            vec![quote!(impl ?Sized); names.len()]
+        Some(arguments) if arguments.len() != params.len() || !arguments.iter().zip(&params).all(is_own) => {
+            vec![quote!(impl ?Sized); arguments.len()]
         }
         _ => {
             let held = |param: &&syn::PatType| {

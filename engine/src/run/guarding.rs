@@ -16,6 +16,9 @@ use std::sync::{Arc, LazyLock};
 
 /// For so many sets of arguments, the hazards are remembered.
 const MOST_REMEMBERED: usize = 1 << 14;
+/// A proof takes far longer than a small launch, and a loop over a shrinking list has new arguments every time. So after
+/// this many proofs in a row that cleared nothing, ever more launches keep all their guards without one.
+const FRUITLESS_PROOFS: u32 = 3;
 /// A guard's scratch may take this share of the memory that one array may, up to a limit.
 const SCRATCH_SHARE: u64 = 2;
 const SCRATCH_SHARE_UNDER_LIMIT: u64 = 8;
@@ -32,6 +35,8 @@ pub struct Guarding {
     addressing: Vec<usize>,
     /// By those arguments.
     known: HashMap<Vec<u64>, Arc<[Hazard]>>,
+    fruitless_proofs: u32,
+    proofs_to_skip: u32,
     forms: HashMap<Vec<Measure>, Form>,
     experience: Experience,
     /// What the last launch had.
@@ -61,26 +66,41 @@ impl Guarding {
             possible,
             addressing: addressing_params(&kernel.function),
             known: HashMap::new(),
+            fruitless_proofs: 0,
+            proofs_to_skip: 0,
             forms: HashMap::new(),
             last: None,
         })
     }
 
     fn hazards(&mut self, kernel: &Kernel, args: &[u64]) -> Arc<[Hazard]> {
+        let key: Vec<_> = self.addressing.iter().map(|position| args[*position]).collect();
+        if let Some(known) = self.known.get(&key) {
+            return known.clone();
+        }
+        if self.proofs_to_skip > 0 {
+            self.proofs_to_skip -= 1;
+            return self.possible[..].into();
+        }
+        let left = self.prove(kernel, args);
+        self.fruitless_proofs = if left.len() < self.possible.len() { 0 } else { self.fruitless_proofs + 1 };
+        self.proofs_to_skip = self.fruitless_proofs.checked_sub(FRUITLESS_PROOFS).map_or(0, |more| 16 << more.min(6));
         if self.known.len() >= MOST_REMEMBERED {
             self.known.clear();
         }
-        let find = || {
-            let mut memories: Vec<Memory> = self.possible.iter().map(|hazard| hazard.memory).collect();
-            memories.sort();
-            memories.dedup();
-            let is_possible = |hazard: &Hazard| {
-                self.possible.iter().any(|other| other.memory == hazard.memory && other.lanes == hazard.lanes)
-            };
-            hazards_among(&kernel.function, args, &memories).into_iter().filter(is_possible).collect()
+        self.known.insert(key, left.clone());
+        left
+    }
+
+    /// The hazards that these arguments leave.
+    fn prove(&self, kernel: &Kernel, args: &[u64]) -> Arc<[Hazard]> {
+        let mut memories: Vec<Memory> = self.possible.iter().map(|hazard| hazard.memory).collect();
+        memories.sort();
+        memories.dedup();
+        let is_possible = |hazard: &Hazard| {
+            self.possible.iter().any(|other| other.memory == hazard.memory && other.lanes == hazard.lanes)
         };
-        let key = self.addressing.iter().map(|position| args[*position]).collect();
-        self.known.entry(key).or_insert_with(find).clone()
+        hazards_among(&kernel.function, args, &memories).into_iter().filter(is_possible).collect()
     }
 }
 

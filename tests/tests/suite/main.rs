@@ -24,6 +24,8 @@ mod generated_code;
 #[cfg(not(target_arch = "wasm32"))]
 mod gpu_layouts;
 #[cfg(not(target_arch = "wasm32"))]
+mod gradients;
+#[cfg(not(target_arch = "wasm32"))]
 mod guard_pages;
 #[cfg(not(target_arch = "wasm32"))]
 mod guards;
@@ -36,6 +38,8 @@ mod memory;
 mod molecules;
 #[cfg(not(target_arch = "wasm32"))]
 mod plans;
+#[cfg(not(target_arch = "wasm32"))]
+mod random_gradients;
 mod random_graphs;
 #[cfg(not(target_arch = "wasm32"))]
 mod random_kernels;

@@ -9,6 +9,7 @@ use super::types::{Kind, List, Ty};
 use super::{Front, Result};
 use crate::input::{Input, Number};
 use crate::ir::{Op, Origin, Rounding};
+use crate::program::Holder;
 use crate::{Code, Diagnostic, Entry, EntryName, Layout, Param, Passing, Source, Span};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -62,6 +63,7 @@ struct Declared<'d> {
     attributes: &'d [syn::Attribute],
     span: Span,
     type_span: Span,
+    holder: Holder,
 }
 
 fn refuse<T>(span: Span, message: &str, help: &str) -> Result<T> {
@@ -173,7 +175,7 @@ impl Front {
             Namespace::Value,
         )?;
         let mut params = Vec::new();
-        for (input, ty) in item.syntax.inputs.iter().zip(&signature.params) {
+        for (position, (input, ty)) in item.syntax.inputs.iter().zip(&signature.params).enumerate() {
             let syn::FnArg::Typed(input) = input else { continue };
             let declared = Declared {
                 name: if let syn::Pat::Ident(binding) = &*input.pat {
@@ -185,6 +187,7 @@ impl Front {
                 attributes: &input.attrs,
                 span: self.span(scope, &input.pat),
                 type_span: self.span(scope, &input.ty),
+                holder: Holder { position, fields: Vec::new() },
             };
             let type_span = declared.type_span;
             self.add_params(declared, &signature.context, &mut params).map_err(|error| error.placed(type_span))?;
@@ -204,7 +207,7 @@ impl Front {
             returns.push((*self.layout(ty)?).clone());
         }
         let name = self.entries().into_iter().find(|entry| entry.0 == id).map(|entry| entry.1.name).unwrap_or_default();
-        Ok(Entry { name, span, params, returns, returns_tuple })
+        Ok(Entry { name, span, params, returns, returns_tuple, derivatives: Vec::new() })
     }
 
     /// The struct, if the type is one that holds references or a reference to such. Its fields are arguments.
@@ -215,7 +218,7 @@ impl Front {
     }
 
     fn add_params(&self, declared: Declared, context: &Context, params: &mut Vec<Param>) -> Result<()> {
-        let Declared { name, ty, attributes, span, type_span } = declared;
+        let Declared { name, ty, attributes, span, type_span, holder } = declared;
         if let Some(bundle @ Ty { kind: Kind::Adt(id), .. }) = self.bundle(&ty)? {
             if let Some(marker) = attribute(attributes, "input") {
                 return refuse(
@@ -229,7 +232,9 @@ impl Front {
                 let type_span = self.span(self.items[id].head.scope, &field.ty);
                 let is_named = field.name.parse::<usize>().is_err();
                 let name = if is_named { field.name.clone() } else { format!("{name}_{}", field.name) };
-                self.add_params(Declared { name, ty, attributes, span: type_span, type_span }, context, params)
+                let mut holder = holder.clone();
+                holder.fields.push(field.name.clone());
+                self.add_params(Declared { name, ty, attributes, span: type_span, type_span, holder }, context, params)
             });
         }
         let (passing, element) = match ty.kind {
@@ -258,7 +263,7 @@ impl Front {
             attribute(attributes, "input").map(|marker| self.default_input(marker, context, params)).transpose()?;
         let layout = (*self.layout(element)?).clone();
         let once = attribute(attributes, "once").is_some();
-        params.push(Param { name, type_name: self.show(&ty, &[]), passing, layout, once, input, span });
+        params.push(Param { name, type_name: self.show(&ty, &[]), passing, layout, once, input, span, holder });
         Ok(())
     }
 

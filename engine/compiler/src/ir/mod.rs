@@ -5,6 +5,7 @@
 
 mod build;
 mod calc;
+mod derivative;
 mod grid;
 mod interpret;
 mod math;
@@ -17,6 +18,7 @@ mod verify;
 
 pub use build::Builder;
 pub use calc::Calc;
+pub use derivative::{Derivative, Mode};
 pub use grid::Grid;
 pub use interpret::{Event, Interpreter};
 pub use math::Math;

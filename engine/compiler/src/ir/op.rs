@@ -1,7 +1,7 @@
 //! The instructions. Each variant lists its `[arguments]` and, where it has them, its regions. `stage` says where in the
 //! pipeline each may stand.
 
-use super::{Calc, Memory, Type};
+use super::{Calc, Derivative, Memory, Type};
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +49,14 @@ pub enum Op {
     While,
     /// `[extents…]`, outermost first. The region takes indices from zero. With no extents it runs once.
     Parallel(Level, Arc<Origin>),
+
+    /// Its region is a call, and yields its float if it has one. The results are that, and in forward mode its tangent.
+    Derivative(Arc<Derivative>),
+    /// `[length, start in units of 1, 2, 4 and 8 bytes]`. In the next `Derivative`, the second memory stands for that part
+    /// of the first.
+    View(Memory, Memory),
+    /// `[value, (argument, partial derivative)…]`. It is the value, but a derivative passes by the pairs.
+    Derived,
 
     /// Host only: the number of elements in a buffer, as a `u32`.
     Len(Memory),
@@ -246,9 +254,8 @@ impl Op {
     /// Every memory that the instruction names.
     pub fn memories(&self) -> impl Iterator<Item = Memory> {
         let named = match *self {
-            Op::Swap(first, second) | Op::ReadRows(first, _, second) | Op::WriteRows(first, _, second) => {
-                [Some(first), Some(second)]
-            }
+            Op::Swap(first, second) | Op::View(first, second) => [Some(first), Some(second)],
+            Op::ReadRows(first, _, second) | Op::WriteRows(first, _, second) => [Some(first), Some(second)],
             Op::Address(memory) => [Some(memory), None],
             Op::Declare(memory) | Op::Len(memory) | Op::Allocate(memory, _) | Op::Export(memory) => {
                 [Some(memory), None]
@@ -262,6 +269,7 @@ impl Op {
     pub fn memory_mut(&mut self) -> Option<&mut Memory> {
         match self {
             Op::Declare(memory)
+            | Op::View(memory, _)
             | Op::Load(memory, _)
             | Op::Store(memory, _)
             | Op::Atomic(memory, ..)

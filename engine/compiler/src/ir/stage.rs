@@ -61,7 +61,7 @@ impl Stage {
             Op::Part => self == Widened,
             Op::Parallel(..) => is_unscheduled || self == Chunk,
             Op::Iteration(_) => is_unscheduled && self != Widened,
-            Op::NoOverflow(_) => self == Lowered,
+            Op::NoOverflow(_) | Op::Derivative(_) | Op::View(..) | Op::Derived => self == Lowered,
             Op::Len(_) | Op::Allocate(..) | Op::Swap(..) => matches!(self, Lowered | Partitioned | Host),
             Op::Readback(..) => matches!(self, Partitioned | Host),
             Op::Broadcast(..) => matches!(self, Partitioned | Kernel | Widened | Chunk | Thread | Wgsl),

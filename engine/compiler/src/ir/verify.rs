@@ -151,6 +151,7 @@ impl Verifier<'_> {
                 args == types(&body.params) && args == types(&body.yields) && types(&body.exit().args[1..]) == results
             }
             (Op::Parallel(..), [body]) => args == types(&body.params) && body.yields.is_empty() && results.is_empty(),
+            (Op::Derivative(_), [call]) => results.starts_with(&types(&call.yields)),
             (Op::If | Op::For(_) | Op::Loop | Op::Parallel(..), _) | (_, [_, ..]) => false,
             (Op::Calc(calc), _) => matches!(results[..], [result] if is_calc_well_typed(*calc, &args, result)),
             (Op::While | Op::Check(_), _) => args.first() == Some(&Type::Bool),

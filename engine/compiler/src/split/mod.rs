@@ -9,10 +9,12 @@ mod reductions;
 mod stages;
 mod updates;
 
+pub(crate) use reductions::{recognise as recognise_reductions, recognise_sums};
+
 use crate::front::Lowered;
 use crate::ir::{Builder, Function, Level, Memory, Op, Origin, Space};
 use crate::passes::Pass;
-use crate::{Diagnostic, Program};
+use crate::{Diagnostic, Program, derivatives};
 use stages::Boundary;
 
 const CONSTANTS: Pass = Pass::new("constants", constants::propagate);
@@ -27,7 +29,9 @@ pub const PASSES: &[Pass] = &[
     Pass::new("host_and_device", |function| drop(separate_host_from_device(function))),
 ];
 
-pub fn split(Lowered { mut function, sites, buffers }: Lowered) -> Result<Program, Vec<Diagnostic>> {
+pub fn split(mut lowered: Lowered) -> Result<Program, Vec<Diagnostic>> {
+    derivatives::expand(&mut lowered)?;
+    let Lowered { mut function, sites, buffers, .. } = lowered;
     let warnings = reductions::recognise(&mut function)?;
     function.verify("reductions");
     CONSTANTS.run(&mut function);

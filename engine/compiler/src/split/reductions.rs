@@ -77,6 +77,16 @@ fn convert(b: &mut Builder, looping: &mut Inst) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Makes updates of what a serial loop only adds to, whose derivative then needs no order.
+pub fn recognise_sums(b: &mut Builder, looping: &mut Inst) {
+    let outer = indexed::outer_written(looping);
+    let mut found = updates::find(b, looping, &outer);
+    let summed: Vec<_> = outer.into_iter().filter(|memory| is_only_updated(looping, *memory, &found)).collect();
+    found
+        .retain(|update| update.calc == Calc::Add && b.ty(update.loaded).is_float() && summed.contains(&update.memory));
+    updates::rewrite(b, looping, &found);
+}
+
 fn is_only_updated(looping: &Inst, memory: Memory, found: &[Update]) -> bool {
     let own = || found.iter().filter(|update| update.memory == memory);
     let mut operations: Vec<_> = own().map(|update| update.calc).collect();

@@ -40,6 +40,7 @@ const GALLERY: &[(&str, Expressions, f64)] = &[
     ("conjugate_gradient.rs", &[("size", "3")], 1e-11),
     ("fft.rs", &[("signal", "normal(128, 2)")], 1e-5),
     ("lennard_jones.rs", &[("per_side", "6"), ("spacing", "1.3")], 1e-12),
+    ("minimise.rs", &[("most_rounds", "3")], 1e-4),
     ("monte_carlo.rs", &[("throwers", "101")], 0.0),
     ("photograph.rs", &[("photograph", "integers(0, 256, 9, 13, 3)"), ("side", "5")], 1e-4),
     ("ray_tracer.rs", &[("size", "20")], 1e-3),
@@ -152,6 +153,11 @@ impl Case {
     }
 
     pub async fn check(&self, device_name: &'static str) {
+        // A software adapter takes minutes to compile all of the minimiser in emulated `f64`. `gradients` checks its forces.
+        let is_emulated = device_name == if cfg!(target_arch = "wasm32") { "webgpu" } else { "webgpu-baseline" };
+        if self.file == "minimise.rs" && is_emulated {
+            return assert!(self.kernel().emit(squall::Target::Wgsl).is_ok());
+        }
         let (kernel, inputs) = (self.kernel(), self.inputs());
         let gallery = GALLERY.iter().find(|row| row.0 == self.file);
         let args = inputs.resolve(&kernel).unwrap_or_else(|error| panic!("{error}"));

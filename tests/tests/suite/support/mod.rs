@@ -13,4 +13,6 @@ pub mod random_names;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod random_nests;
 #[cfg(not(target_arch = "wasm32"))]
+pub mod random_smooth;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod simulated_cuda;

@@ -128,7 +128,8 @@ impl Front {
     /// Any other attribute than these is a mistake, or a macro that may give the function another body.
     fn refuse_attribute_macros(&self, scope: ScopeId, attributes: &[syn::Attribute]) -> Result<()> {
         const HARMLESS: &str = "doc inline cold must_use track_caller deprecated allow expect warn deny forbid unsafe \
-                                no_mangle export_name target_feature rustfmt clippy diagnostic squall kernel graph";
+                                no_mangle export_name target_feature rustfmt clippy diagnostic squall kernel graph \
+                                gradient tangent derivative";
         let first_word = |attribute: &syn::Attribute| parse::name(&attribute.path().segments[0].ident);
         let is_strange = |attribute: &&syn::Attribute| !HARMLESS.split(' ').any(|word| word == first_word(attribute));
         let Some(strange) = attributes.iter().filter(|_| !self.items.is_library(scope)).find(is_strange) else {

@@ -83,7 +83,14 @@ impl Lowerer<'_> {
         }
         let calls = self.calls.len();
         self.calls.extend((!body.is_library).then(|| (id, generics.clone())));
-        let value = self.within(&body, generics, |this| this.run(&body.code, args));
+        let run = |this: &mut Self, args| this.within(&body, generics.clone(), |this| this.run(&body.code, args));
+        let value = if self.front.items[id].wanted.is_some() {
+            self.call_derivative(id, &generics, args, run)
+        } else if self.derivatives > 0 && !self.front.items[id].attributes.is_empty() {
+            run(self, args.clone()).and_then(|returned| self.with_own_derivative(id, &generics, &args, returned))
+        } else {
+            run(self, args)
+        };
         self.calls.truncate(calls);
         self.origin = outer;
         value

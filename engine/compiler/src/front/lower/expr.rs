@@ -206,6 +206,7 @@ impl Lowerer<'_> {
         }
         let memory = self.b.new_memory("temporary", Space::Buffer(self.buffers.len() as u32), 0);
         self.buffers.push(Buffer::Temporary { grain: layout.grain() });
+        self.element_bytes.insert(memory, layout.size);
         self.b.effect(Op::Allocate(memory, layout.size), &[length]);
         let origin = std::mem::replace(&mut self.origin, Arc::new(Origin { name: "fill".into(), ..Origin::default() }));
         self.each_index(length, Some(Level::Grid), |this, index| {

@@ -5,6 +5,7 @@ mod arithmetic;
 mod builtins;
 mod calls;
 mod control;
+mod derivatives;
 mod derived;
 mod expr;
 mod jumps;
@@ -35,6 +36,8 @@ pub struct Lowered {
     pub function: Function,
     pub sites: Sites,
     pub buffers: Vec<Buffer>,
+    /// The size of one element of each buffer.
+    pub element_bytes: FxHashMap<Memory, u32>,
 }
 
 /// A value while compiling.
@@ -116,6 +119,9 @@ struct Lowerer<'f> {
     b: Builder,
     sites: Sites,
     buffers: Vec<Buffer>,
+    element_bytes: FxHashMap<Memory, u32>,
+    /// How many calls around the code being lowered are differentiated.
+    derivatives: usize,
     /// Memory that never changes once it is filled.
     frozen: FxHashSet<Memory>,
     /// For a `usize` that was made from a `u32`, that.
@@ -153,6 +159,8 @@ impl<'f> Lowerer<'f> {
             b: Builder::new(Function::new(name, Stage::Lowered)),
             sites: Sites::default(),
             buffers: Buffer::reserved(),
+            element_bytes: FxHashMap::default(),
+            derivatives: 0,
             frozen: FxHashSet::default(),
             words: FxHashMap::default(),
             references: references::References::default(),
@@ -174,7 +182,7 @@ impl<'f> Lowerer<'f> {
         let mut function = self.b.finish(params, yields);
         self.references.resolve(&mut function);
         function.verify("lowering");
-        Lowered { function, sites: self.sites, buffers: self.buffers }
+        Lowered { function, sites: self.sites, buffers: self.buffers, element_bytes: self.element_bytes }
     }
 
     fn frame(&mut self) -> &mut Frame {

@@ -46,6 +46,12 @@ pub struct References {
 
 type Targets = BTreeMap<Memory, Offset>;
 
+impl References {
+    pub fn is_alias(&self, memory: Memory) -> bool {
+        self.aliases.contains_key(&memory)
+    }
+}
+
 impl Offset {
     fn plus(self, other: Offset) -> Offset {
         match (self, other) {

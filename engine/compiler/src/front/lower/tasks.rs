@@ -1,7 +1,8 @@
 //! The three things that are lowered: a program's tasks, a constant and a routine.
 
 use super::*;
-use crate::{Argument, Param, Passing, Source, Task};
+use crate::{Argument, Differentiation, Entry, Param, Passing, Source, Task};
+use derivatives::{Chosen, Form, Numbers};
 
 type Fallible<T> = std::result::Result<T, Error>;
 
@@ -27,7 +28,7 @@ pub(in crate::front) fn lower_with(fronts: &[Front], params: &[Param], tasks: &[
         });
         lowerer.front = &fronts[task.source];
         lowerer.pointers = calls::Pointers::default();
-        results.push(lowerer.task(&task.entry, args.collect())?);
+        results.push(lowerer.task(task, args.collect())?);
         if lowerer.has_missed_a_pointer() {
             return lower_with(fronts, params, tasks);
         }
@@ -50,30 +51,71 @@ impl Lowerer<'_> {
             return Val::Stored(memory.into());
         }
         self.buffers.push(Buffer::Param(position as usize));
+        self.element_bytes.insert(memory, param.layout.size);
         let length = self.length_of(memory);
         self.b.suggest_name(self.words[&length], &format!("{}_len", param.name).into());
         Val::Slice(memory.into(), length).reference()
     }
 
-    fn task(&mut self, name: &str, args: Vec<Val>) -> Fallible<Vec<Value>> {
-        let id = self.front.entry_named(name)?;
+    fn task(&mut self, task: &Task, args: Vec<Val>) -> Fallible<Vec<Value>> {
+        let id = self.front.entry_named(&task.entry)?;
         let entry = self.front.entry(id)?;
         self.front.check_reachable(id)?;
         self.b.span = entry.span;
-        let signature = self.front.signature(id, entry.span)?;
+        let mut entries = vec![entry];
+        for step in &task.derivatives {
+            entries.push(entries[entries.len() - 1].differentiated(step).expect("the host has checked it"));
+        }
         let mut values = Vec::new();
-        self.finished(|this| {
-            let mut args = args.into_iter();
-            let params = signature.params.iter().map(|ty| this.gathered(&this.front.reveal(ty)?, &mut args));
-            let params = params.collect::<Result<_>>()?;
-            let val = this.call(id, List::default(), params)?;
-            values = this.scalars(&val, &this.front.reveal(&signature.result)?)?;
-            Ok(())
-        })?;
+        self.finished(|this| this.call_entry(id, &task.derivatives, &entries, args).map(|returned| values = returned))?;
         if values.is_empty() {
-            values.extend(entry.returns.iter().filter_map(Layout::scalar_type).map(|ty| self.b.bits(ty, 0)));
+            let returns = &entries[entries.len() - 1].returns;
+            values.extend(returns.iter().filter_map(Layout::scalar_type).map(|ty| self.b.bits(ty, 0)));
         }
         Ok(values)
+    }
+
+    /// `entries` has the signature before each of the steps.
+    fn call_entry(
+        &mut self,
+        id: FunctionId,
+        steps: &[Differentiation],
+        entries: &[Entry],
+        mut args: Vec<Val>,
+    ) -> Result<Vec<Value>> {
+        let Some((step, inner)) = steps.split_last() else {
+            let signature = self.front.signature(id, entries[0].span)?;
+            let mut args = args.into_iter();
+            let params = signature.params.iter().map(|ty| self.gathered(&self.front.reveal(ty)?, &mut args));
+            let params = params.collect::<Result<_>>()?;
+            let val = self.call(id, List::default(), params)?;
+            return self.scalars(&val, &self.front.reveal(&signature.result)?);
+        };
+        let entry = &entries[inner.len()];
+        let shadows = args.split_off(entry.params.len());
+        let mut chosen = Vec::new();
+        for (position, shadow) in step.by.iter().copied().zip(&shadows) {
+            let Param { name, layout, passing, .. } = entry.params[position].clone();
+            let form = if passing == Passing::Value { Form::Value } else { Form::Slice };
+            let [own, shadow] = [&args[position], shadow].map(|arg| self.numbers_of_argument(arg));
+            chosen.push(Chosen { name, layout, own, shadow, position, form });
+        }
+        self.origin = Origin { call: self.b.value_count(), ..self.front.origin(id)?.unwrap_or_default() }.into();
+        let returns = entry.returns.first().and_then(Layout::scalar_type);
+        let call = |this: &mut Self, args| Ok(this.call_entry(id, inner, entries, args)?.first().copied());
+        let outcome = self.differentiate(step.mode, chosen, args, returns, call)?;
+        Ok(outcome.into_iter().flat_map(|outcome| [outcome.value].into_iter().chain(outcome.tangent)).collect())
+    }
+
+    fn numbers_of_argument(&mut self, arg: &Val) -> Numbers {
+        let one = self.b.int(Type::Usize, 1);
+        match arg {
+            Val::Ref(slice) => self.numbers_of_argument(slice),
+            Val::Slice(place, length) => Numbers { place: place.clone(), length: *length },
+            Val::Stored(place) => Numbers { place: place.clone(), length: one },
+            Val::Scalar(returned) => Numbers { place: self.b.variable("returned", *returned).into(), length: one },
+            _ => unreachable!("a task's argument is a parameter or a result"),
+        }
     }
 
     /// One of an entry's parameters, of which a struct of slices takes several arguments.
@@ -95,7 +137,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn scalars(&mut self, val: &Val, ty: &Ty) -> Result<Vec<Value>> {
+    pub(super) fn scalars(&mut self, val: &Val, ty: &Ty) -> Result<Vec<Value>> {
         if let Some(ty) = self.front.as_scalar(ty)? {
             return Ok(vec![self.scalar(val, ty)]);
         }

@@ -7,6 +7,8 @@ use super::*;
 use crate::front::parse::{self, attribute, attribute_words, name};
 use crate::front::unsupported;
 use crate::limits;
+use crate::wanted::Wanted;
+use crate::{Code, Diagnostic};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
@@ -209,8 +211,12 @@ impl<'c> Collector<'c> {
                 let ident = item.sig.ident.clone();
                 let head = self.head(&ident, Owner::Free, self.visibility(&item.vis));
                 let visibility = head.visibility;
-                let def = self.function(head, item.attrs, item.sig, Some(*item.block));
+                let def = self.function(head, item.attrs.clone(), item.sig.clone(), Some(*item.block));
                 self.define(&ident, visibility, Value, def);
+                let is_entry = ["kernel", "graph"].iter().any(|name| attribute(&item.attrs, name).is_some());
+                for wanted in item.attrs.iter().filter_map(|attribute| Wanted::of(attribute, &item.sig, is_entry)) {
+                    self.derivative(wanted, &item.sig, visibility, def);
+                }
             }
             syn::Item::Const(item) => self.free_constant(&item.ident, &item.vis, *item.ty, *item.expr, false),
             syn::Item::Static(item) if matches!(item.mutability, syn::StaticMutability::None) => {
@@ -297,6 +303,27 @@ impl<'c> Collector<'c> {
         }
     }
 
+    /// Defines the function that an attribute of another asks for.
+    fn derivative(&mut self, wanted: syn::Result<Wanted>, original: &syn::Signature, visibility: Visibility, of: Def) {
+        match wanted.and_then(|wanted| Ok((wanted.body(original)?, wanted))) {
+            Ok((body, wanted)) => {
+                let ident = wanted.signature.ident.clone();
+                let head = self.head(&ident, Owner::Free, visibility);
+                let def = self.function(head, Vec::new(), wanted.signature.clone(), Some(body));
+                let added = self.items.tables.functions.last_mut().and_then(Rc::get_mut);
+                added.expect("nothing shares a new function").wanted = Some(wanted);
+                self.define(&ident, visibility, Namespace::Value, def);
+            }
+            Err(error) => {
+                let Def::Function(id) = of else { return };
+                let span = parse::convert(error.span(), self.files.number());
+                let error = Diagnostic::new(Code::Derivative, span, error.to_string())
+                    .help("write `#[gradient(NAME, PARAMETER…)]`");
+                self.items[id].block.get_or_init(|| Err(error.into()));
+            }
+        }
+    }
+
     pub fn function(
         &mut self,
         head: Head,
@@ -318,6 +345,7 @@ impl<'c> Collector<'c> {
             signature: Memo::default(),
             body: Memo::default(),
             called: Default::default(),
+            wanted: None,
         };
         let id = FunctionId(push(&mut self.items.tables.functions, function));
         self.blocks.extend(block.map(|block| (self.site.clone(), id, block)));

@@ -186,6 +186,8 @@ pub struct Function {
     pub body: Memo<Rc<Body>>,
     /// The functions that its body names, once that has been checked, if only in part.
     pub called: std::cell::RefCell<Vec<FunctionId>>,
+    /// If it is the derivative of another.
+    pub wanted: Option<crate::wanted::Wanted>,
 }
 
 /// A `const` or a `static`.
