@@ -59,7 +59,8 @@ pub fn tiles_with_several_values_and_a_reduction(
             for k in -2..depth - 2 {
                 let own = left[start + (k + 2) as usize];
                 let [x, y] = right[column * depth as usize + (k + 2) as usize];
-                let distance = (i32::from(own) - i32::from(x)).abs() + if own % 2 == 0 { i32::from(y) } else { row as i32 };
+                let distance =
+                    (i32::from(own) - i32::from(x)).abs() + if own % 2 == 0 { i32::from(y) } else { row as i32 };
                 if distance < least {
                     (least, place) = (distance, k);
                 }
@@ -225,7 +226,10 @@ pub fn a_team_reports_a_fault(
 }
 
 #[graph]
-pub fn serial_running_total(#[input(integers(0, 100, 1500))] x: &[u32], #[input(zeros(1500))] before: &mut [u32]) -> u32 {
+pub fn serial_running_total(
+    #[input(integers(0, 100, 1500))] x: &[u32],
+    #[input(zeros(1500))] before: &mut [u32],
+) -> u32 {
     let mut total = 0;
     for i in 0..x.len() {
         before[i] = total;

@@ -166,7 +166,7 @@ pub fn least_squares<T: Float>(a: &[T], rows: usize, columns: usize, b: &[T], x:
         assert!(norm > noise, "column {} of `a` depends on those before it, or is not finite", pivot);
         for row in parallel(0..rows) {
             let along = if row == pivot { corner + norm.copysign(corner) } else { work[row * width + pivot] };
-            mirror[row] = if row < pivot { T::ZERO } else { along / (norm * (norm + corner.abs())).sqrt() };
+            mirror[row] = if row < pivot { T::ZERO } else { along / (norm * (norm + corner.copysign(T::ONE))).sqrt() };
         }
         binary(Binary::Mul, &mirror, [rows, 1], &work, [rows, width], &mut products);
         reduce(Reduction::Sum, &products, [rows, width], [true, false], &mut dots);

@@ -160,8 +160,8 @@ pub fn unary<T: Float>(op: Unary, x: &[T], out: &mut [T]) {
             Unary::Tanh => x.tanh(),
             Unary::Erf => erf(x),
             Unary::Sigmoid => {
-                // Never infinite, which WebGPU's arithmetic need not divide by.
-                let small = (-x.abs()).exp();
+                // Never infinite, which WebGPU's arithmetic need not divide by. `abs` would have no slope at zero.
+                let small = (if x < T::ZERO { x } else { -x }).exp();
                 (if x < T::ZERO { small } else { T::ONE }) / (T::ONE + small)
             }
             Unary::Floor => x.floor(),

@@ -184,7 +184,9 @@ pub fn log_sum_exp<T: Float, const R: usize>(x: &[T], shape: [usize; R], axes: [
     let (mut rest, mut ties) = (vec![T::ZERO; out.len()], vec![0_u32; out.len()]);
     for i in parallel(0..x.len()) {
         let greatest = out[source(shape, kept, i)];
-        (terms[i], is_greatest[i]) = if x[i] == greatest { (T::ZERO, 1) } else { ((x[i] - greatest).exp(), 0) };
+        let below = x[i] - greatest;
+        // A tie's 1 is counted apart. What is left of its term is zero, and has the term's slope.
+        (terms[i], is_greatest[i]) = if x[i] == greatest { (below, 1) } else { (below.exp(), 0) };
     }
     reduce(Reduction::Sum, &terms, shape, axes, &mut rest);
     reduce(Reduction::Sum, &is_greatest, shape, axes, &mut ties);

@@ -55,6 +55,30 @@ fn loops_of_many_trips_are_right_with_few_checkpoints() {
 }
 
 #[test]
+fn a_gradient_has_a_gradient() {
+    let text = "#[kernel] #[gradient(slopes, x, k)]
+        fn inner(x: &[f64], k: f64) -> f64 { parallel(0..2).map(|i| k * x[i / 2] * x[i / 2]).sum() }
+        #[graph] fn f(#[input([1, 3])] x: &[f64]) -> f64 {
+            let (mut by_x, mut by_k) = (vec![0.0; 2], vec![0.0; 1]);
+            slopes(x, x[1], &mut by_x, &mut by_k);
+            by_x[0] + 10.0 * by_k[0]
+        }";
+    let kernel = KernelFile::new("f.rs", text).entry("f").unwrap().gradient(&["x"]).unwrap();
+    for device in devices() {
+        let (outputs, _) = pollster::block_on(run(&kernel, &Inputs::new(), &device)).unwrap();
+        assert_eq!(outputs[0].to_vec::<f64>().unwrap(), [52.0, 4.0], "{}", device.info().name);
+    }
+}
+
+#[test]
+fn operators_are_smooth_where_their_code_branches() {
+    let text = "let mut out = vec![0.0; 1]; squall::ops::log_sum_exp(x, [4], [true], &mut out); out[0]";
+    assert_eq!(slopes(text, &[0.0; 4], &open("reference")).unwrap(), [0.25; 4]);
+    let text = "let mut out = vec![0.0; 1]; squall::ops::unary(squall::ops::Unary::Sigmoid, x, &mut out); out[0]";
+    assert_eq!(slopes(text, &[0.0], &open("reference")).unwrap(), [0.25]);
+}
+
+#[test]
 fn what_has_no_derivative_is_refused_with_its_line() {
     for text in [
         "f64::from_bits(x[0].to_bits() + 1)",

@@ -59,7 +59,7 @@ fn answer_on(device: &Device, seed: u64) -> Result<Vec<f64>, Error> {
 }
 
 #[test]
-fn every_device_gives_the_derivatives_of_dual_numbers() {
+fn each_device_gives_rustcs_answer_in_dual_numbers() {
     let seeds = seeds(0..12);
     let answers = answers(&seeds);
     let devices: Vec<_> = chosen_devices().iter().map(|name| open(name)).collect();

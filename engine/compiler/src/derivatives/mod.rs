@@ -49,8 +49,13 @@ pub fn expand(lowered: &mut Lowered) -> Result<(), Vec<Diagnostic>> {
             let code = b.close(&[], &[]);
             refusal = outcome.err();
             let own = |memory: &Memory| derivative.pairs.iter().flatten().any(|view| view == memory);
-            b.rewrite(code.insts, &mut |b, inst| {
-                look_through(b, inst, |memory| views.get(&memory).filter(|_| own(&memory)))
+            b.rewrite(code.insts, &mut |b, mut inst| {
+                // A further derivative must see the sums of this one as sums, and not as stores that race.
+                if derivative.is_nested && matches!(inst.op, Op::Parallel(..)) {
+                    let problem = split::recognise_reductions_of(b, &mut inst).err();
+                    refusal = refusal.take().or(problem);
+                }
+                look_through(b, inst, |memory| views.get(&memory).filter(|_| own(&memory)));
             });
         }
         _ => b.push(inst),

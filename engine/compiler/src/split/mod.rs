@@ -9,7 +9,7 @@ mod reductions;
 mod stages;
 mod updates;
 
-pub(crate) use reductions::{recognise as recognise_reductions, recognise_sums};
+pub(crate) use reductions::{convert as recognise_reductions_of, recognise as recognise_reductions, recognise_sums};
 
 use crate::front::Lowered;
 use crate::ir::{Builder, Function, Level, Memory, Op, Origin, Space};

@@ -41,7 +41,8 @@ pub fn recognise(function: &mut Function) -> Result<Vec<Diagnostic>, Vec<Diagnos
     if errors.is_empty() { Ok(races::warnings(function)) } else { Err(errors) }
 }
 
-fn convert(b: &mut Builder, looping: &mut Inst) -> Result<(), Diagnostic> {
+/// The same for one parallel loop, after those inside it.
+pub fn convert(b: &mut Builder, looping: &mut Inst) -> Result<(), Diagnostic> {
     let outer = indexed::outer_written(looping);
     let mut variables: FxHashSet<_> = indexed::outer_variables(b, looping);
     looping.walk(&mut |inst| {
