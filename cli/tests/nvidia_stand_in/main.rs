@@ -19,7 +19,7 @@ fn the_driver_is_preferred_to_a_stub_and_called_in_a_context_that_is_given_back(
         command.env("LD_LIBRARY_PATH", folder.path()).args(["run", kernel, "--device", "cuda"]).output().unwrap();
     let said = String::from_utf8(done.stderr).unwrap();
     // The GPU is of compute capability 8.6, and its launch fails with a code that no driver has yet.
-    for expected in [".target sm_80", "to launch a kernel: unknown, error 4321", "\n0 contexts are left current"] {
+    for expected in [".target sm_86", "to launch a kernel: unknown, error 4321", "\n0 contexts are left current"] {
         assert!(said.contains(expected), "{expected}\n{said}");
     }
     assert!(done.status.code() == Some(1) && !said.contains("has no context"), "{said}");
