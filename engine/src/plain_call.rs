@@ -1,7 +1,12 @@
 //! How plain Rust calls a function that `#[gradient]` or `#[tangent]` has defined: on the CPU, and with a panic
 //! where a kernel would fail, as the function itself has under rustc.
 
-use crate::{Device, Element, Error, ExecutionPlan, Kernel, Slot, TaskGraph, Tensor};
+use crate::devices::Device;
+use crate::error::Error;
+use crate::graph::{Slot, TaskGraph};
+use crate::kernel::Kernel;
+use crate::plan::ExecutionPlan;
+use crate::tensor::{Element, Tensor};
 
 /// A value or a slice.
 pub trait PlainArgument {

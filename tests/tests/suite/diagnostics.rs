@@ -10,7 +10,7 @@ fn check(source: &str) -> Vec<Diagnostic> {
 #[test]
 fn every_example_of_the_index_gives_its_code_a_place_and_help() {
     let sections: Vec<_> = include_str!("../../../docs/errors.md").split("\n## ").skip(1).collect();
-    assert_eq!(sections.len(), 22);
+    assert_eq!(sections.len(), 23);
     for section in sections {
         let examples: Vec<_> =
             section.split("```rust\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();

@@ -4,8 +4,26 @@ use std::path::{Path, PathBuf};
 
 /// The modules of `engine/src`. Each may use only those before it, so there is no circle.
 const LAYERS: &[&str] = &[
-    "error", "prelude", "tensor", "files", "glossary", "kernel", "emit", "notes", "inputs", "options", "monitor",
-    "profile", "devices", "memory", "run", "graph", "plan", "bench", "tuning",
+    "error",
+    "prelude",
+    "tensor",
+    "files",
+    "glossary",
+    "kernel",
+    "emit",
+    "notes",
+    "inputs",
+    "options",
+    "monitor",
+    "profile",
+    "devices",
+    "memory",
+    "run",
+    "graph",
+    "plan",
+    "bench",
+    "tuning",
+    "plain_call",
 ];
 
 fn repository() -> &'static Path {

@@ -62,6 +62,7 @@ impl Printer {
         let reports = |inst: &Inst| matches!(inst.op, Op::Atomic(memory, _, Atomic::CompareSwap) if function.memory(memory).space == Space::Buffer(Buffer::STATUS));
         let has_checks_and_barriers =
             function.body.any(&reports) && function.body.any(&|inst| matches!(inst.op, Op::Barrier(_)));
+        let has_local_arrays = variables.iter().any(|variable| variable.starts_with(".local"));
         let mut line = |depth, text: &str| self.listing.line(depth, Span::default(), text);
         line(0, "");
         line(0, &format!(".visible .entry {name}("));
@@ -70,7 +71,7 @@ impl Printer {
         }
         line(0, ")");
         line(0, &format!(".reqntid {}, 1, 1", geometry.threads));
-        if has_checks_and_barriers {
+        if has_checks_and_barriers || has_local_arrays {
             // Otherwise the assembler spills registers to fit one more block.
             line(0, ".minnctapersm 1");
         }
