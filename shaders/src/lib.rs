@@ -55,7 +55,7 @@ gallery! {
     lennard_jones "Lennard-Jones energy" "Sorting atoms into cells turns all pairs into near pairs only.",
     bond_stretch_f32 "Molecules: bond stretch (f32)" "The MMFF94 stretch energies of 365 real molecules, in single precision.",
     bond_stretch "Molecules: bond stretch (f64)" "For 365 real molecules, every device matches RDKit to ten digits, a browser's GPU too.",
-    minimise "Molecules: minimising MMFF94" "Only the energy is written out. Click one of its lines to see the code of its forces.",
+    minimise "Molecules: minimising MMFF94" "Only the energy is written out. Point at one of its lines to see the code of its forces.",
 }
 
 /// An `.npy` file whose header is known, which spares the page a parser for it.
