@@ -186,11 +186,10 @@ impl<'a> Arrays<'a> {
         b.emit(Op::Parallel(level, self.origin.clone()), &[count], &[], vec![body]);
     }
 
-    /// Sets its floats to zero. In a variable that is −0, since a sum that starts from it need not add it.
+    /// Sets its floats to zero.
     pub fn clear(&self, b: &mut Builder, memory: Memory, context: Context) {
         for stretch in self.stretches(memory).into_iter().filter(|stretch| stretch.ty.is_float()) {
-            let bits = if is_buffer(b, memory) { 0 } else { Add.identity(stretch.ty) };
-            let zero = b.bits(stretch.ty, bits);
+            let zero = zero_in(b, memory, stretch.ty);
             self.for_each(b, memory, stretch, context, |b, index, _| b.store(memory, index, zero));
         }
     }
@@ -217,4 +216,10 @@ impl<'a> Arrays<'a> {
 /// Whether its size is known only at run time.
 pub fn is_buffer(function: &Function, memory: Memory) -> bool {
     matches!(function.memory(memory).space, Space::Buffer(_))
+}
+
+/// What a cleared float of a memory holds. In a variable that is −0, since a sum that starts from it need not add it.
+pub fn zero_in(b: &mut Builder, memory: Memory, ty: Type) -> Value {
+    let bits = if is_buffer(b, memory) { 0 } else { Add.identity(ty) };
+    b.bits(ty, bits)
 }

@@ -73,11 +73,6 @@ fn tidy(b: &mut Builder, mut inst: Inst, arrays: &mut Arrays, lengths: &mut FxHa
     b.push(inst);
 }
 
-/// The same iterations, in order.
-pub fn in_order(b: &mut Builder, parallel: Inst) -> Inst {
-    Inst { op: Op::For(Order::Sequential), args: [b.word(0), parallel.args[0]][..].into(), ..parallel }
-}
-
 /// Sees to it that no two iterations meet in a product, a `min` or a `max`.
 struct Untangler<'u, 'a> {
     arrays: &'u mut Arrays<'a>,
@@ -107,20 +102,17 @@ impl Untangler<'_, '_> {
             } else if context == Context::Host && products::can_combine_afterwards(b, &inst, &shared) {
                 products::combine_afterwards(b, self.arrays, inst, &shared);
             } else {
-                let serial = all_in_order(b, inst);
-                b.push(serial);
+                inst.walk_mut(&mut |inner| make_serial(b, inner));
+                b.push(inst);
             }
         }
     }
 }
 
-/// A loop with no parallel one left in it.
-pub fn all_in_order(b: &mut Builder, mut looping: Inst) -> Inst {
-    looping.walk_mut(&mut |inst| {
-        if let Op::Parallel(..) = inst.op {
-            inst.op = Op::For(Order::Sequential);
-            inst.args.insert(0, b.word(0));
-        }
-    });
-    looping
+/// Has a parallel loop run its iterations in order.
+pub fn make_serial(b: &mut Builder, inst: &mut Inst) {
+    if let Op::Parallel(..) = inst.op {
+        inst.op = Op::For(Order::Sequential);
+        inst.args.insert(0, b.word(0));
+    }
 }

@@ -4,7 +4,7 @@
 //! So an adjoint comes with whether it is used, and is set to zero by that before it is added to any other.
 
 use super::Reverse;
-use crate::derivatives::arrays::is_buffer;
+use crate::derivatives::arrays::zero_in;
 use crate::derivatives::rules::{self, Partial};
 use crate::derivatives::update;
 use crate::ir::{Calc::*, *};
@@ -122,8 +122,7 @@ impl Reverse<'_, '_> {
     /// The adjoint of the element that a store or a sum wrote. What a store overwrote has had no part in it.
     fn take_from_element(&self, b: &mut Builder, write: &Inst) -> Value {
         let (memory, ty) = write.op.access().expect("it writes an element");
-        let (shadow, index, zero) = (self.shadows[&memory], self.value(write.args[0]), b.bits(ty, Add.identity(ty)));
-        let zero = if is_buffer(b, memory) { b.bits(ty, 0) } else { zero };
+        let (shadow, index, zero) = (self.shadows[&memory], self.value(write.args[0]), zero_in(b, memory, ty));
         let take = |b: &mut Builder| {
             let adjoint = b.load(shadow, ty, index);
             if let Op::Store(..) = write.op {

@@ -11,7 +11,7 @@ use super::{Reverse, in_parallel_loop};
 use crate::Diagnostic;
 use crate::derivatives::arrays::{Context, is_buffer};
 use crate::derivatives::ownership::Meetings;
-use crate::derivatives::prepare::{all_in_order, in_order};
+use crate::derivatives::prepare::make_serial;
 use crate::derivatives::{launches, made_in, rules, update};
 use crate::ir::{Calc::*, *};
 
@@ -75,8 +75,8 @@ impl Arranger<'_> {
             } else if self.contested(&inst).is_empty() && self.needs.of_loop(b, &inst).copied.is_empty() {
                 b.push(inst);
             } else {
-                let serial = in_order(b, inst);
-                b.push(serial);
+                make_serial(b, &mut inst);
+                b.push(inst);
             }
         }
     }
@@ -102,10 +102,9 @@ impl Arranger<'_> {
         let mut taped = self.needs.of_loop(b, &launch).copied;
         if !taped.is_empty() {
             // An iteration has one place on its tape.
-            let Op::Parallel(_, origin) = launch.op.clone() else { unreachable!("it is a launch") };
-            launch = all_in_order(b, launch);
-            launch.op = Op::Parallel(Level::Grid, origin);
-            launch.args.remove(0);
+            let Op::Parallel(level, _) = &mut launch.op else { unreachable!("it is a launch") };
+            *level = Level::Grid;
+            launch.regions[0].walk_mut(&mut |inner| make_serial(b, inner));
             taped = self.needs.of_loop(b, &launch).copied;
         }
         if !taped.is_empty() || !contested.is_empty() {
