@@ -30,7 +30,9 @@ fn main() {
                 files::load(folder.join(format!("{number}-{position}.npy")), None).map(|own| graph.tensor(own))
             };
             let inputs = (0..case["inputs"].as_u64().unwrap()).map(input).collect::<Result<Vec<_>, _>>()?;
-            let outputs = by_name::apply(&mut graph, case["operator"].as_str().unwrap(), &inputs, case)?;
+            let operator = case["operator"].as_str().unwrap();
+            let mut outputs = by_name::apply_to_slots(&mut graph, operator, &inputs, case)?;
+            outputs.extend(by_name::changed_operand(operator).map(|position| inputs[position]));
             outputs.iter().try_for_each(|slot| graph.output(*slot))?;
             let mut plan = ExecutionPlan::new(&graph, &device)?;
             // The second execution finds the first's leavings in every temporary.

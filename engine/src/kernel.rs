@@ -273,6 +273,11 @@ impl<'k> Parameter<'k> {
         &self.param.type_name
     }
 
+    /// Whether it is a slice, `&mut` or not.
+    pub fn is_slice(&self) -> bool {
+        self.param.passing != Passing::Value
+    }
+
     /// Whether it is a `&mut` slice.
     pub fn is_output(&self) -> bool {
         self.param.passing == Passing::MutSlice

@@ -80,6 +80,16 @@ pub mod internal {
     pub use crate::tensor::element::{load_part, store_part};
     pub use squall_compiler::Layout;
 
+    /// For tasks that are scripts, as the graph of tensor operations is.
+    pub mod scripts {
+        pub use crate::devices::backend::{Failure, LocalFuture};
+        pub use crate::graph::scripts::Script;
+        pub use crate::run::machine::{Access, Machine, Runnable};
+        pub use squall_compiler::Passing;
+        pub use squall_compiler::ir::Type;
+        pub use squall_compiler::procedure::{Closure, Primitive, Procedure, ProcedureParam, Step, Term};
+    }
+
     /// For putting a simulator in the place of NVIDIA's driver.
     #[cfg(all(feature = "cuda", not(target_arch = "wasm32")))]
     pub mod cuda {

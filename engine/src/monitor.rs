@@ -1,7 +1,7 @@
 //! Watching and stopping an execution from another thread.
 
 use crate::error::Error;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use web_time::Instant;
 
@@ -16,6 +16,7 @@ pub struct Monitor {
 struct Shared {
     is_cancelled: AtomicBool,
     launches: AtomicU64,
+    poll: OnceLock<fn() -> bool>,
 }
 
 impl Monitor {
@@ -23,6 +24,16 @@ impl Monitor {
     /// on the CPU between groups of iterations; a GPU finishes what it has been given.
     pub fn cancel(&self) {
         self.shared.is_cancelled.store(true, Relaxed);
+    }
+
+    /// Has every execution ask `is_cancelled` wherever it could stop, also on the thread that has started it. Only the
+    /// first that is given counts.
+    pub fn poll(&self, is_cancelled: fn() -> bool) {
+        self.shared.poll.get_or_init(|| is_cancelled);
+    }
+
+    pub(crate) fn polls(&self) -> bool {
+        self.shared.poll.get().is_some()
     }
 
     /// How many launches the plan has made in all.
@@ -35,6 +46,9 @@ impl Monitor {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.shared.poll.get().is_some_and(|is_cancelled| is_cancelled()) {
+            self.cancel();
+        }
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
         if self.shared.is_cancelled.load(Relaxed) || is_late { Err(Error::Cancelled) } else { Ok(()) }
     }

@@ -1,6 +1,6 @@
 //! Runs ONNX models on Squall's devices.
 //!
-//! A model becomes one `#[graph]` of calls to [`squall::ops`], specialised to the inputs given.
+//! A model becomes one task of a graph, which is compiled once for inputs of any lengths along its free axes.
 //!
 //! ```no_run
 //! use squall::{DType, Device, ExecutionPlan, TaskGraph, Tensor};
@@ -19,26 +19,21 @@
 
 mod nodes;
 mod proto;
+mod scope;
 mod tensors;
-mod writer;
 
 #[doc(hidden)]
-pub use writer::{Parameter, Program};
+pub use squall_tensors::{Listing, Parameter};
 
 use prost::Message;
+use scope::Scope;
 use squall::{Call, DType, Error, Slot, TaskGraph, Tensor};
+use squall_tensors::{Axis, Dim, Graph, Operators, Value, refuse};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use writer::Writer;
 
-/// Before this, operators did not broadcast as NumPy does.
-const OLDEST_OPSET: i64 = 7;
 /// A later one may give an operator another meaning, as 13 did to `Softmax`.
 const NEWEST_OPSET: i64 = 29;
-
-fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
-    Err(Error::Input(message.into()))
-}
 
 fn about(subject: impl std::fmt::Display) -> impl Fn(Error) -> Error {
     move |error| Error::Input(format!("{subject}: {error}"))
@@ -48,6 +43,7 @@ fn about(subject: impl std::fmt::Display) -> impl Fn(Error) -> Error {
 #[derive(Debug)]
 pub struct Model {
     nodes: Vec<proto::Node>,
+    functions: Vec<proto::Function>,
     opset: i64,
     weights: Vec<(String, Tensor)>,
     inputs: Vec<Input>,
@@ -67,6 +63,8 @@ pub struct Input {
     pub shape: Option<Vec<Option<usize>>>,
     /// Whether the model has a value for it.
     pub is_optional: bool,
+    /// What the model calls each axis of any length.
+    axis_names: Vec<String>,
 }
 
 impl Input {
@@ -118,7 +116,7 @@ impl Model {
         let model = proto::Model::decode(prost::bytes::Bytes::from(contents));
         let model = model.or_else(|error| refuse(format!("it is not an ONNX model, or is cut short: {error}")))?;
         let graph = model.graph.map_or_else(|| refuse("it is not an ONNX model: it has no graph"), Ok)?;
-        let lacking: BTreeSet<_> = graph.nodes.iter().filter_map(nodes::lacking).collect();
+        let lacking = scope::lacking(&graph.nodes, &model.functions);
         if !lacking.is_empty() {
             return refuse(format!(
                 "the model uses operators that Squall lacks: {}",
@@ -126,22 +124,16 @@ impl Model {
             ));
         }
         let opset = match model.opsets.iter().find(|opset| nodes::is_standard(&opset.domain)) {
-            Some(opset) if (OLDEST_OPSET..=NEWEST_OPSET).contains(&opset.version) => opset.version,
+            Some(opset) if (1..=NEWEST_OPSET).contains(&opset.version) => opset.version,
             Some(other) => {
                 return refuse(format!(
-                    "its opset is {}; convert it to one from {OLDEST_OPSET} to {NEWEST_OPSET} with `onnx.version_converter`",
+                    "its opset is {}; convert it to one of at most {NEWEST_OPSET} with `onnx.version_converter`",
                     other.version
                 ));
             }
             None => return refuse("it names no opset, so it may be cut short"),
         };
-        if !graph.sparse_initializers.is_empty() {
-            return refuse("it has sparse weights; save them as dense ones");
-        }
-        let weight = |stored: &proto::Tensor| {
-            Ok((stored.name.clone(), tensors::read(stored, path).map_err(about(format!("`{}`", stored.name)))?))
-        };
-        let weights = graph.initializers.iter().map(weight).collect::<Result<Vec<_>, Error>>()?;
+        let weights = tensors::weights(&graph, path)?;
         let weighted: BTreeSet<_> = weights.iter().map(|(name, _)| name).collect();
         let input = |proto::Port { name, kind }| {
             let kind = kind
@@ -150,13 +142,14 @@ impl Model {
             let lengths =
                 |shape: proto::TensorShape| shape.axes.iter().map(|axis| axis.length?.try_into().ok()).collect();
             let dtype = tensors::dtype(kind.element).map_err(about(format!("the input `{name}`")))?;
-            Ok(Input { is_optional: weighted.contains(&name), name, dtype, shape: kind.shape.map(lengths) })
+            let axis_names = kind.shape.iter().flat_map(|shape| &shape.axes).map(|axis| axis.name.clone()).collect();
+            Ok(Input { is_optional: weighted.contains(&name), name, dtype, shape: kind.shape.map(lengths), axis_names })
         };
         let inputs = graph.inputs.into_iter().map(input).collect::<Result<_, Error>>()?;
         let mut listed = BTreeSet::new();
         let outputs =
             graph.outputs.into_iter().map(|port| port.name).filter(|name| listed.insert(name.clone())).collect();
-        Ok(Self { nodes: graph.nodes, opset, weights, inputs, outputs, path: path.map(Into::into) })
+        Ok(Self { nodes: graph.nodes, functions: model.functions, opset, weights, inputs, outputs, path: path.map(Into::into) })
     }
 
     /// What it takes, in order.
@@ -164,77 +157,104 @@ impl Model {
         &self.inputs
     }
 
+    /// The names of what it gives, in order.
+    pub fn outputs(&self) -> impl Iterator<Item = &str> {
+        self.outputs.iter().map(String::as_str)
+    }
+
     /// Adds the model as a task. The inputs may be other tasks' results; the call's outputs have the model's names.
     ///
-    /// The task is for inputs of these shapes. An input that gives a shape or axes is fixed at what it holds now.
+    /// A plan may later be given inputs with other lengths along the model's free axes, and its results then change their
+    /// shapes. A length that depends on data is zero until a run has told it. An input that gives axes is fixed at what it
+    /// holds now, and an execution with another fails.
     pub fn call(&self, graph: &mut TaskGraph, inputs: &[(&str, Slot)]) -> Result<Call, Error> {
-        self.call_with(graph, inputs, true)
-    }
-
-    /// Unless it `may_fix_inputs`, the task suits any contents, or is refused.
-    #[doc(hidden)]
-    pub fn call_with(
-        &self,
-        graph: &mut TaskGraph,
-        inputs: &[(&str, Slot)],
-        may_fix_inputs: bool,
-    ) -> Result<Call, Error> {
-        let describe = |(name, slot): &(&str, Slot)| {
-            let ((dtype, shape), contents) = (graph.describe(*slot)?, graph.contents(*slot).filter(|_| may_fix_inputs));
-            Ok(Given { name: name.to_string(), dtype, shape: shape.to_vec(), contents: contents.cloned() })
-        };
-        let program = self.translate(inputs.iter().map(describe).collect::<Result<_, Error>>()?)?;
-        program.call(graph, &|name| inputs.iter().find(|(own, _)| *own == name).map(|(_, slot)| *slot))
-    }
-
-    /// For the playground: the source, for inputs of their least shapes.
-    #[doc(hidden)]
-    pub fn program(&self) -> Result<Program, Error> {
-        let needed = self.inputs.iter().filter(|input| !input.is_optional);
-        self.translate(
-            needed
-                .map(|own| Given { name: own.name.clone(), dtype: own.dtype, shape: own.least_shape(), contents: None })
-                .collect(),
-        )
-    }
-
-    fn translate(&self, given: Vec<Given>) -> Result<Program, Error> {
-        let (mut writer, mut values) = (Writer::default(), HashMap::new());
-        let needed = || self.inputs.iter().filter(|input| !input.is_optional);
-        let listed = || needed().map(Input::to_string).collect::<Vec<_>>().join(", ");
-        for own in given {
-            let input = self.inputs.iter().find(|input| input.name == own.name);
-            input
-                .map_or_else(|| refuse(format!("the model has no input `{}`; it takes {}", own.name, listed())), Ok)?
-                .check(own.dtype, &own.shape)?;
-            if let Some(name) = values.insert(own.name.clone(), writer.input(own.clone())?).map(|_| own.name) {
+        let mut tasks = graph.clone();
+        Operators::close(&mut tasks);
+        let mut lengths = NamedLengths::default();
+        let mut given = HashMap::new();
+        for (name, slot) in inputs {
+            let input = self.input(name)?;
+            let (dtype, shape) = tasks.describe(*slot)?;
+            input.check(dtype, &shape)?;
+            let axes = lengths.axes(input, &Vec::from_iter(shape.iter().copied().map(Some)));
+            let value = Operators::input(&mut tasks, *slot, name, &axes, true)?;
+            lengths.learn(input, Operators::graph(&mut tasks).shape(value));
+            if given.insert(name.to_string(), value).is_some() {
                 return refuse(format!("the input `{name}` is given twice"));
             }
         }
-        if let Some(missing) = needed().find(|input| !values.contains_key(&input.name)) {
+        let values = self.translate(Operators::graph(&mut tasks), given)?;
+        let mut outputs = Vec::new();
+        for (name, value) in self.outputs.iter().zip(values) {
+            let slot = Operators::result(&mut tasks, value, name)?;
+            tasks.output(slot)?;
+            outputs.push((name.clone(), slot));
+        }
+        Operators::close(&mut tasks);
+        *graph = tasks;
+        Ok(Call::new(inputs.iter().map(|(_, slot)| *slot).chain(outputs.iter().map(|(_, slot)| *slot)).collect(), outputs))
+    }
+
+    /// For the playground: the model as a kernel file, which takes the lengths of its free axes from its inputs.
+    #[doc(hidden)]
+    pub fn listing(&self) -> Result<Listing, Error> {
+        let (mut graph, mut lengths, mut given) = (Graph::default(), NamedLengths::default(), HashMap::new());
+        for (argument, input) in self.needed().enumerate() {
+            let axes = lengths.axes(input, &vec![None; input.least_shape().len()]);
+            let value = graph.input(argument, &input.name, input.dtype, &axes, None)?;
+            lengths.learn(input, graph.shape(value));
+            given.insert(input.name.clone(), value);
+        }
+        let first_result = given.len();
+        for (argument, value) in (first_result..).zip(self.translate(&mut graph, given)?) {
+            graph.output(argument, value);
+        }
+        graph.listing(&self.outputs)
+    }
+
+    fn needed(&self) -> impl Iterator<Item = &Input> {
+        self.inputs.iter().filter(|input| !input.is_optional)
+    }
+
+    fn input(&self, name: &str) -> Result<&Input, Error> {
+        let listed = || self.needed().map(Input::to_string).collect::<Vec<_>>().join(", ");
+        let found = self.inputs.iter().find(|input| input.name == name);
+        found.map_or_else(|| refuse(format!("the model has no input `{name}`; it takes {}", listed())), Ok)
+    }
+
+    /// Gives the outputs.
+    fn translate(&self, graph: &mut Graph, mut values: HashMap<String, Value>) -> Result<Vec<Value>, Error> {
+        if let Some(missing) = self.needed().find(|input| !values.contains_key(&input.name)) {
             return refuse(format!("no value for the model's input {missing}"));
         }
         for (name, tensor) in &self.weights {
-            writer.naming = name.clone();
-            values.entry(name.clone()).or_insert_with(|| writer.constant(tensor.clone()));
+            graph.label("", name);
+            let weights = graph.constant(tensor.clone())?;
+            values.entry(name.clone()).or_insert(weights);
         }
-        nodes::translate(self, &mut writer, &mut values)?;
-        let output = |name: &String| {
-            values.get(name).map_or_else(
-                || refuse(format!("no node gives the output `{name}`")),
-                |value| Ok((name.clone(), *value)),
-            )
-        };
-        Ok(writer.program(&self.outputs.iter().map(output).collect::<Result<Vec<_>, _>>()?))
+        Scope::translate_model(self, graph, values)
     }
 }
 
-/// An input, as this use of the model has it.
-#[derive(Clone)]
-struct Given {
-    name: String,
-    dtype: DType,
-    shape: Vec<usize>,
-    /// Unless only a run can tell.
-    contents: Option<Tensor>,
+/// The free axes so far, by the model's names for them.
+#[derive(Default)]
+struct NamedLengths(HashMap<String, Dim>);
+
+impl NamedLengths {
+    /// Axes of one name are one length, unless the examples show that they are not.
+    fn axes(&self, input: &Input, examples: &[Option<usize>]) -> Vec<Axis> {
+        let axis = |(axis, example): (usize, &Option<usize>)| {
+            let stated = input.shape.as_ref().and_then(|shape| shape[axis]).map(Dim::from);
+            let named = input.axis_names.get(axis).and_then(|name| self.0.get(name));
+            let named = named.filter(|known| known.example() == example.map(|length| length as i64));
+            stated.or(named.cloned()).map_or(Axis::Free(*example), Axis::Is)
+        };
+        examples.iter().enumerate().map(axis).collect()
+    }
+
+    fn learn(&mut self, input: &Input, shape: Vec<Dim>) {
+        for (name, length) in input.axis_names.iter().zip(shape).filter(|(name, _)| !name.is_empty()) {
+            self.0.entry(name.clone()).or_insert(length);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The fields of `onnx.proto` that the importer reads, by their numbers there. Nothing here nests without bound.
+//! The fields of `onnx.proto` that the importer reads, by their numbers there. `prost` limits how deep graphs nest.
 
 use prost::Message;
 use prost::bytes::Bytes;
@@ -9,6 +9,27 @@ pub struct Model {
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]
     pub opsets: Vec<Opset>,
+    #[prost(message, repeated, tag = "25")]
+    pub functions: Vec<Function>,
+}
+
+/// An operator that the model defines in terms of others.
+#[derive(Message)]
+pub struct Function {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, repeated, tag = "4")]
+    pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "5")]
+    pub outputs: Vec<String>,
+    #[prost(message, repeated, tag = "7")]
+    pub nodes: Vec<Node>,
+    #[prost(string, tag = "10")]
+    pub domain: String,
+    #[prost(message, repeated, tag = "11")]
+    pub defaults: Vec<Attribute>,
+    #[prost(string, tag = "13")]
+    pub overload: String,
 }
 
 #[derive(Message)]
@@ -47,6 +68,8 @@ pub struct Node {
     pub attributes: Vec<Attribute>,
     #[prost(string, tag = "7")]
     pub domain: String,
+    #[prost(string, tag = "8")]
+    pub overload: String,
 }
 
 #[derive(Message)]
@@ -61,10 +84,17 @@ pub struct Attribute {
     pub text: Bytes,
     #[prost(message, optional, boxed, tag = "5")]
     pub tensor: Option<Box<Tensor>>,
+    #[prost(message, optional, boxed, tag = "6")]
+    pub graph: Option<Box<Graph>>,
     #[prost(float, repeated, tag = "7")]
     pub floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
     pub ints: Vec<i64>,
+    #[prost(string, repeated, tag = "9")]
+    pub texts: Vec<String>,
+    /// Within a function, the attribute of the call that it stands for.
+    #[prost(string, tag = "21")]
+    pub refers_to: String,
     /// One of the constants below.
     #[prost(int32, tag = "20")]
     pub kind: i32,
@@ -75,8 +105,10 @@ impl Attribute {
     pub const INT: i32 = 2;
     pub const TEXT: i32 = 3;
     pub const TENSOR: i32 = 4;
+    pub const GRAPH: i32 = 5;
     pub const FLOATS: i32 = 6;
     pub const INTS: i32 = 7;
+    pub const TEXTS: i32 = 8;
 }
 
 #[derive(Message)]
@@ -147,4 +179,7 @@ pub struct TensorShape {
 pub struct Axis {
     #[prost(int64, optional, tag = "1")]
     pub length: Option<i64>,
+    /// Of an axis that may have any length.
+    #[prost(string, tag = "2")]
+    pub name: String,
 }

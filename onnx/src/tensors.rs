@@ -1,7 +1,8 @@
 //! The tensors inside a model, and beside it.
 
-use crate::{proto, refuse};
+use crate::proto;
 use squall::{DType, Error, Tensor};
+use squall_tensors::refuse;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
@@ -87,4 +88,15 @@ fn external(stored: &proto::Tensor, model: Option<&Path>, bytes: u64) -> Result<
         file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(bytes).read_to_end(&mut contents))
     });
     read.map_or_else(|error| refuse(format!("cannot read {}: {error}", path.display())), |_| Ok(contents))
+}
+
+/// Those of a graph, by name.
+pub fn weights(graph: &proto::Graph, model: Option<&Path>) -> Result<Vec<(String, Tensor)>, Error> {
+    if !graph.sparse_initializers.is_empty() {
+        return refuse("it has sparse weights; save them as dense ones");
+    }
+    let weight = |stored: &proto::Tensor| {
+        Ok((stored.name.clone(), read(stored, model).map_err(crate::about(format!("`{}`", stored.name)))?))
+    };
+    graph.initializers.iter().map(weight).collect()
 }

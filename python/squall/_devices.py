@@ -11,6 +11,8 @@ from . import _native
 from .errors import DeviceError
 
 _native.find_llvm_in(Path(__file__).parent / "llvm")
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _native.note_fork() if _opened else None)
 
 
 @dataclass(frozen=True)

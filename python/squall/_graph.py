@@ -59,7 +59,7 @@ class Graph:
     def model(self, model: Model, /, *args: Any, **kwargs: Any) -> dict[str, Slot]:
         """Adds a model for inputs of these shapes, and gives its outputs by name."""
         inputs = [(name, self._slot(name, value)._native) for name, value in model._bind(args, kwargs).items()]
-        return {name: Slot(self, slot) for name, slot in self._native.model(model._native, inputs, True)}
+        return {name: Slot(self, slot) for name, slot in self._native.model(model._native, inputs)}
 
     def output(self, *slots: Slot) -> None:
         """Has operators' results copied out. Otherwise only later tasks can reach them, and they may be fused away."""

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from . import _native, _parameters
 from ._arrays import Array, from_tensor, stand_in
-from ._calls import Loan, Plans, execute
+from ._calls import Loan, execute
 from ._devices import opened
 from ._gradients import ValueAndGrad
 from ._graph import Graph, Plan
@@ -52,7 +52,7 @@ class Kernel:
     """A `#[kernel]` or `#[graph]` function. It can be pickled, and called from several threads."""
 
     def __init__(self, source: _Source, name: str, entry: _native.Entry, taken: _Derivation | None = None) -> None:
-        self._source, self._entry, self._plans = source, entry, Plans(capacity=8)
+        self._source, self._entry, self._calls = source, entry, _native.Calls(entry)
         self._taken = taken
         self._derivatives: dict[_Derivation, Kernel] = {}
         self.name = name
@@ -60,6 +60,8 @@ class Kernel:
 
     def __call__(self, /, *args: Any, device: str = "auto", **kwargs: Any) -> Any:
         """Updates the `&mut` arrays in place, and gives what the function returns."""
+        if (returned := self._calls.try_call(args, kwargs, device)) is not NotImplemented:
+            return returned
         values = self._bind(args, kwargs)
         if lost := self._lost_output(values):
             raise InputError(f"the result would be lost; pass an array for `{lost}`, or use `.run(…).outputs`")
@@ -135,27 +137,31 @@ class Kernel:
         stand_ins = {name: stand_in(name, array if needs_shapes else array.flat[:0]) for name, array in lent.items()}
         tensors = dict(zip(all_of, self._entry.resolve(given, stand_ins), strict=True))
 
-        def build(graph: _native.Graph) -> tuple[list[_native.Slot], dict[str, _native.Slot]]:
-            first = [_parameters.empty(own) if own.is_slice else tensors[name] for name, own in all_of.items()]
-            slots = [graph.tensor(tensor, False) for tensor in first]
-            return slots, {str(position): slot for position, slot in enumerate(graph.task(self._entry, slots))}
-
-        # `auto` chooses once for each plan, and another size may call for another device.
-        size = sum(array.nbytes for array in lent.values()).bit_length() if opened(device).info()[0] == "auto" else 0
-        with self._plans.take(size, build, device) as prepared:
-            plan, slots = prepared.plan, dict(zip(all_of, prepared.inputs, strict=True))
+        size = sum(array.nbytes for array in lent.values())
+        prepared = self._calls.take(device, size) or self._prepare(tensors, device, size)
+        try:
+            plan, slots = prepared.plan, dict(zip(all_of, prepared.arguments, strict=True))
             for name in all_of.keys() - lent.keys():
                 plan.set(slots[name], tensors[name])
             profile = execute(
-                plan, [Loan(name, slots[name], own, all_of[name].is_output) for name, own in lent.items()]
+                plan, [Loan(name, own, all_of[name].is_output, slots[name]) for name, own in lent.items()]
             )
             outputs = {
                 name: values[name] if name in lent else _parameters.array_of(own, plan.fetch(slots[name]))
                 for name, own in all_of.items()
                 if own.is_output
             }
-            returned = [from_tensor(plan.fetch(slot)).item() for slot in prepared.outputs.values()]
+            returned = [from_tensor(plan.fetch(slot)).item() for slot in prepared.returned]
+        finally:
+            self._calls.put_back(prepared)
         return Result(self._as_returned(returned), outputs, profile)
+
+    def _prepare(self, tensors: Mapping[str, _native.Tensor], device: str, size: int) -> _native.Prepared:
+        graph, target = _native.Graph(), opened(device)
+        first = [_parameters.empty(own) if own.is_slice else tensors[name] for name, own in self.parameters.items()]
+        slots = [graph.tensor(tensor, False) for tensor in first]
+        returned = graph.task(self._entry, slots)
+        return _native.Prepared(_native.Plan(graph, target, False), slots, returned, device, target, size)
 
 
 class Kernels:

@@ -11,7 +11,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import kind_of
+from ._arrays import as_array, kind_of
+from ._graph import Slot
 from ._operators import apply as _apply
 
 Axes = int | Sequence[int] | None
@@ -52,7 +53,9 @@ _PLAIN = Sliding()
 
 
 def _listed(numbers: Axes) -> Any:
-    return None if numbers is None else np.atleast_1d(numbers).tolist()
+    if type(numbers) is int:
+        return (numbers,)
+    return None if numbers is None else tuple(np.atleast_1d(numbers).tolist())
 
 
 def _moving(sliding: Sliding) -> dict[str, Any]:
@@ -60,7 +63,7 @@ def _moving(sliding: Sliding) -> dict[str, Any]:
 
 
 def _over(x: Any, axes: Axes, keep: bool) -> dict[str, Any]:
-    return {"axes": list(range(len(np.shape(x)))) if keep and axes is None else _listed(axes), "keeps": keep}
+    return {"axes": tuple(range(len(np.shape(x)))) if keep and axes is None else _listed(axes), "keeps": keep}
 
 
 def _parts(name: str, s: Csr) -> dict[str, Any]:
@@ -192,6 +195,39 @@ def concatenate(parts: Sequence[Any], axis: int = 0, *, device: str = "auto") ->
 def least_squares(a: Any, b: Any, *, device: str = "auto") -> Any:
     """The `x` for which `a @ x` is nearest to `b`."""
     return _apply("least_squares", {"a": a, "b": b}, device)[0]
+
+
+def sort(x: Any, axis: int = -1, *, descending: bool = False, device: str = "auto") -> Any:
+    """Along an axis. It is stable, and a NaN counts as greater than any number."""
+    return _apply("sort", {"x": x}, device, axis=axis, descending=descending)[0]
+
+
+def argsort(x: Any, axis: int = -1, *, descending: bool = False, device: str = "auto") -> Any:
+    """Where along the axis each element of `sort` was."""
+    return _apply("argsort", {"x": x}, device, axis=axis, descending=descending)[0]
+
+
+def sort_by_key(
+    keys: Any, values: Any, axis: int = -1, *, descending: bool = False, device: str = "auto"
+) -> tuple[Any, ...]:
+    """The keys in order, and the values in the order of their keys. The values may have further axes."""
+    return tuple(_apply("sort_by_key", {"keys": keys, "values": values}, device, axis=axis, descending=descending))
+
+
+def top_k(x: Any, k: int, axis: int = -1, *, largest: bool = True, device: str = "auto") -> tuple[Any, ...]:
+    """The `k` greatest or least along an axis, in order, and where they were."""
+    return tuple(_apply("top_k", {"x": x}, device, k=k, axis=axis, descending=largest))
+
+
+def fft(x: Any, axis: int = -1, *, inverse: bool = False, device: str = "auto") -> Any:
+    """As NumPy's `fft` or `ifft`, of any length. A slot holds the real and the imaginary parts in a further last axis."""
+    operator = "inverse_fft" if inverse else "fft"
+    if isinstance(x, Slot):
+        return _apply(operator, {"x": x}, device, axis=axis)[0]
+    numbers = as_array("x", x)
+    numbers = np.asarray(numbers, np.complex64 if numbers.dtype.char in "efF" else np.complex128, order="C")
+    parts = numbers[..., None].view(numbers.real.dtype)
+    return _apply(operator, {"x": parts}, device, axis=axis)[0].view(numbers.dtype)[..., 0]
 
 
 def to_sparse(x: Any, room: int, *, device: str = "auto") -> Csr:

@@ -133,6 +133,10 @@ impl Model {
         Ok(Self(py.detach(|| squall_onnx::Model::load(path))?))
     }
 
+    fn outputs(&self) -> Vec<&str> {
+        self.0.outputs().collect()
+    }
+
     /// Those that it has no value for: their names, and how they are shown.
     fn inputs(&self) -> Vec<(&str, String)> {
         self.0

@@ -18,6 +18,11 @@ fn unwrapped(slots: Vec<Slot>) -> Vec<squall::Slot> {
     slots.into_iter().map(|slot| slot.0).collect()
 }
 
+/// Those of an operator, from JSON.
+pub fn options(operator: &str, text: &str) -> Outcome<serde_json::Value> {
+    serde_json::from_str(text).map_err(|_| refuse(format!("the options of `{operator}` must be finite")))
+}
+
 #[pymethods]
 impl Graph {
     #[new]
@@ -47,19 +52,17 @@ impl Graph {
     }
 
     fn operator(&mut self, name: &str, operands: Vec<Slot>, options: &str) -> Outcome<Vec<Slot>> {
-        let options =
-            serde_json::from_str(options).map_err(|_| refuse(format!("the options of `{name}` must be finite")))?;
-        Ok(by_name::apply(&mut self.0, name, &unwrapped(operands), &options)?.into_iter().map(Slot).collect())
+        let slots = by_name::apply_to_slots(&mut self.0, name, &unwrapped(operands), &self::options(name, options)?)?;
+        Ok(slots.into_iter().map(Slot).collect())
     }
 
     fn model(
         &mut self,
         model: &Model,
         inputs: Vec<(String, Slot)>,
-        may_fix_inputs: bool,
     ) -> Outcome<Vec<(String, Slot)>> {
         let inputs: Vec<_> = inputs.iter().map(|(name, slot)| (&**name, slot.0)).collect();
-        let call = model.0.call_with(&mut self.0, &inputs, may_fix_inputs)?;
+        let call = model.0.call(&mut self.0, &inputs)?;
         Ok(call.outputs.into_iter().map(|(name, slot)| (name, Slot(slot))).collect())
     }
 }

@@ -1,9 +1,13 @@
 //! `squall._native`: the engine's objects, thinly wrapped. The package in `squall/` gives them their Python shape.
 
+mod arrays;
+mod calls;
 mod devices;
 mod errors;
+mod execution;
 mod files;
 mod graph;
+mod operators;
 mod plan;
 mod tensors;
 
@@ -11,6 +15,9 @@ mod tensors;
 mod _native {
     #[pymodule_export]
     use super::{
+        calls::{Calls, Prepared},
+        execution::note_fork,
+        operators::Variants,
         devices::{Device, device_kinds, find_llvm_in},
         files::{Entry, File, Model},
         graph::{Graph, Slot},

@@ -1,11 +1,17 @@
-"""Runs ONNX's own node cases through the command line: `python onnx_nodes.py SQUALL DEVICE...`."""
+"""Runs ONNX's own node cases, all of them: `python onnx_nodes.py DEVICE [NAME]...`.
 
-import subprocess
+A case must pass, or be refused with a message. One that runs and gives another result fails this script, unless it is listed.
+"""
+
+import multiprocessing
+import re
 import sys
 import tempfile
 import warnings
-from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,51 +19,85 @@ import numpy as np
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
-OPERATORS = """Add Sub Mul Div Pow Neg Abs Exp Log Sqrt Erf Tanh Sigmoid Relu Clip Min Max Sum Equal Less Greater Where
-MatMul Gemm Conv MaxPool AveragePool GlobalAveragePool BatchNormalization Softmax ReduceSum ReduceMean ReduceMax ReduceMin
-ArgMax ArgMin Transpose Concat Reshape Flatten Constant ConstantOfShape Identity"""
-# As many as onnx 1.24 has.
-FEWEST = 428
+import squall
+
+# As many as pass of onnx 1.24's.
+FEWEST = 1800
+
+DIFFERING = {
+    "test_(bernoulli|training_dropout(_default)?(_mask)?$)": "they expect the numbers that NumPy draws",
+    "test_resize_downsample_scales_(linear|cubic)_align_corners": "ONNX Runtime rounds the result's length first",
+    "test_maxunpool_export_with_output_shape": "ONNX Runtime takes the indices to be of the stated shape",
+}
 
 
-def is_ours(graph: Any) -> bool:
+@dataclass
+class Case:
+    name: str
+    model: bytes
+    inputs: dict[str, Any]
+    outputs: list[Any]
+    rtol: float
+    atol: float
+
+
+def as_array(value: Any) -> Any:
+    return numpy_helper.to_array(value) if isinstance(value, TensorProto) else np.asarray(value)
+
+
+def is_of_numbers(graph: Any) -> bool:
     elements = {port.type.tensor_type.elem_type for port in [*graph.input, *graph.output]}
-    is_plain = all(0 < element <= TensorProto.UINT64 and element != TensorProto.STRING for element in elements)
-    return is_plain and all(node.op_type in OPERATORS.split() and not node.domain for node in graph.node)
+    return all(0 < element <= TensorProto.UINT64 and element != TensorProto.STRING for element in elements)
 
 
-def fault(squall: Path, device: str, case: Any) -> str | None:
-    def array(value: Any) -> Any:
-        return numpy_helper.to_array(value) if isinstance(value, TensorProto) else np.asarray(value)
+def all_cases() -> tuple[list[Case], int]:
+    """Those whose inputs and outputs are tensors of Squall's types, and how many there are in all."""
+    # Some overflow on purpose as they are made.
+    with warnings.catch_warnings(action="ignore"):
+        loaded = [case for case in load_model_tests(kind="node") if case.model and case.data_sets]
+    cases = []
+    for case in (case for case in loaded if is_of_numbers(case.model.graph)):
+        inputs, outputs = case.data_sets[0]
+        named = {port.name: as_array(value) for port, value in zip(case.model.graph.input, inputs, strict=True)}
+        expected = [as_array(value) for value in outputs]
+        cases.append(Case(case.name, case.model.SerializeToString(), named, expected, case.rtol, case.atol))
+    return cases, len(loaded)
 
-    graph, (inputs, outputs) = case.model.graph, case.data_sets[0]
+
+def verdict(device: str, case: Case) -> tuple[str, str]:
+    """`passes`, `refused` or `differs`, and why."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model.onnx").write_bytes(case.model.SerializeToString())
-        for position, value in enumerate(inputs):
-            np.save(Path(folder, f"in{position}.npy"), array(value))
-        flags = [f"--arg={port.name}=in{position}.npy" for position, port in enumerate(graph.input)]
-        flags += [f"--out={port.name}=out{position}.npy" for position, port in enumerate(graph.output)]
-        command = [str(squall), "run", "model.onnx", "--device", device, *flags]
-        ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        if ran.returncode:
-            return f"{case.name}: {ran.stderr}"
+        Path(folder, "model.onnx").write_bytes(case.model)
         try:
-            for position, value in enumerate(outputs):
-                found = np.load(Path(folder, f"out{position}.npy"))
-                np.testing.assert_allclose(found, array(value), case.rtol, case.atol, strict=True)
-        except AssertionError as error:
-            return f"{case.name}: {error}"
-    return None
+            found = squall.load_onnx(Path(folder, "model.onnx"))(**case.inputs, device=device)
+        except squall.InputError as error:
+            return "refused", str(error).replace(folder, "")
+        except squall.Error as error:
+            return "differs", str(error)
+    try:
+        for own, expected in zip(found.values(), case.outputs, strict=True):
+            np.testing.assert_allclose(own, expected, case.rtol, case.atol, strict=True)
+    except AssertionError as error:
+        return "differs", " ".join(str(error).split())[:300]
+    return "passes", ""
+
+
+def main(device: str, names: list[str]) -> int:
+    cases, total = all_cases()
+    cases = [case for case in cases if not names or any(re.search(name, case.name) for name in names)]
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        verdicts = list(pool.map(partial(verdict, device), cases, chunksize=8))
+    wrong = 0
+    for case, (outcome, why) in zip(cases, verdicts, strict=True):
+        if outcome == "differs" and not any(re.match(pattern, case.name) for pattern in DIFFERING):
+            print(f"{case.name}: {why}")
+            wrong += 1
+    for why, count in Counter(why for outcome, why in verdicts if outcome == "refused").most_common():
+        print(f"{count} refused: {why}")
+    passed = sum(outcome == "passes" for outcome, _ in verdicts)
+    print(f"{device}: {passed} of {total} ONNX node cases pass, of which {len(cases)} are of Squall's types")
+    return int(wrong > 0 or (not names and passed < FEWEST))
 
 
 if __name__ == "__main__":
-    # The cases of other operators overflow on purpose as they are made.
-    with warnings.catch_warnings(action="ignore"):
-        cases = [case for case in load_model_tests(kind="node") if case.model and is_ours(case.model.graph)]
-    assert len(cases) >= FEWEST, f"only {len(cases)} cases were found"
-    for device in sys.argv[2:]:
-        with ThreadPoolExecutor(2) as pool:
-            faults = [own for own in pool.map(fault, repeat(Path(sys.argv[1]).resolve()), repeat(device), cases) if own]
-        print(*faults, f"{device}: {len(cases) - len(faults)} of {len(cases)} ONNX node cases pass", sep="\n")
-        if faults:
-            sys.exit(1)
+    sys.exit(main(sys.argv[1], sys.argv[2:]))

@@ -176,7 +176,7 @@ def sparse_matrices() -> Iterator[Case]:
         ([1, 1, 2], [0, 1], "must start at 0"),
         ([0, 1, 4_000_000_000], [0, 1], "past the 2 entries"),
         ([0, 1, 2], [0, 3], "holds 3, and there are 3 columns"),
-        ([0, 1, 2], [0, 2**32], "cannot be an index"),
+        ([0, 1, 2], [0, 2**32], "holds 4294967296"),
         ([0, 2], [0, 1], "`offsets` has the shape [2], where [3]"),
     ]:
         yield case("sparse_times_dense", [offsets, indices, some(2), some(3)], message, shape=[2, 3])
@@ -249,7 +249,7 @@ def networks() -> Iterator[Case]:
     )
     plain = {"stride": [1], "dilation": [1], "before": [0], "after": [0], "groups": 1}
     yield case("convolve", [some(1, 3, 5, 5), some(2, 4, 3, 3)], "`filter` has the shape [2, 4, 3, 3]", 1, **plain)
-    yield case("max_pool", [some(1, 1, 2, 2)], "`kernel` [3]", 1, kernel=[3], **plain)
+    yield case("max_pool", [some(1, 1, 2, 2)], "`kernel` [3, 3]", 1, kernel=[3], **plain)
     x, gradient = some(3, 2, 5, dtype="f8"), some(3, 2, 5, dtype="f8")
     yield case("binary", [x, gradient], slopes(lambda x: x.clip(0), x, gradient, 1e-6), 1e4, how="ReluGradient")
     scale, bias, mean, variance = 1 + abs(some(4, 2, dtype="f8"))

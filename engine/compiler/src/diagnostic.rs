@@ -2,7 +2,7 @@
 
 use crate::front::parse::parse;
 use crate::{Source, Span};
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt;
 use std::ops::Range;
 
@@ -148,6 +148,11 @@ impl Diagnostic {
         if let Some(code) = self.code {
             title = title.id(code.to_string());
         }
+        let help = self.help.iter().map(|help| Level::HELP.message(help));
+        // An operator that a host has added has no text to point at.
+        if source.text.is_empty() {
+            return Renderer::plain().render(&[Group::with_title(title).elements(help)]);
+        }
         let file = source.file_at(self.span.start);
         let text = &source.text[file.bytes.clone()];
         let within = |span: Span| {
@@ -163,7 +168,6 @@ impl Diagnostic {
             let kind = if *span == self.span { AnnotationKind::Primary } else { AnnotationKind::Context };
             snippet = snippet.annotation(kind.span(within(*span)).label(text));
         }
-        let help = self.help.iter().map(|help| Level::HELP.message(help));
         Renderer::plain().render(&[title.element(snippet).elements(help)])
     }
 }

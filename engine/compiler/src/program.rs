@@ -2,6 +2,7 @@
 
 use crate::input::Input;
 use crate::ir::{Function, Grid, Mode, Op, Rounding};
+use crate::procedure::Procedure;
 use crate::{Diagnostic, Layout, Sites, Source, Span, front, limits, split};
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ pub struct Holder {
     pub fields: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Passing {
     Value,
     Slice,
@@ -119,6 +120,8 @@ pub enum Buffer {
         bytes: u32,
     },
     Param(usize),
+    /// A parameter of a procedure, which stands for another buffer at each call.
+    Operand,
     Table(Arc<[u8]>),
     /// A `vec!`, with the size of its smallest scalar.
     Temporary {
@@ -140,6 +143,8 @@ impl Buffer {
 pub struct Program {
     /// Yields what the tasks return.
     pub host: Function,
+    /// Those of the programs that were [linked](Program::link) in.
+    pub linked_hosts: Vec<Function>,
     pub kernels: Vec<Kernel>,
     pub buffers: Vec<Buffer>,
     pub sites: Sites,
@@ -193,6 +198,11 @@ impl Kernel {
 impl Program {
     pub fn compile(sources: &[Source], params: &[Param], tasks: &[Task]) -> Result<Program, Vec<Diagnostic>> {
         limits::with_deep_stack(|| split::split(front::lower_tasks(sources, params, tasks)?))
+    }
+
+    /// Its faults are placed in the source with the number `file`.
+    pub fn of_procedure(procedure: &Procedure, file: u32) -> Result<Program, Vec<Diagnostic>> {
+        limits::with_deep_stack(|| split::split(front::lower_procedure(procedure, file)?))
     }
 
     /// The program that calls one entry with its own parameters.

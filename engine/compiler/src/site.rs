@@ -42,6 +42,13 @@ impl Sites {
         self.0.len() as u32 - 1
     }
 
+    /// Gives the number that the other's first site has here.
+    pub(crate) fn append(&mut self, other: Sites) -> u32 {
+        let first = self.0.len() as u32;
+        self.0.extend(other.0);
+        first
+    }
+
     pub fn get(&self, number: u32) -> Option<&Site> {
         self.0.get(number as usize)
     }

@@ -27,14 +27,6 @@ impl Product {
     fn of_b(self, matrix: usize, k: usize, column: usize) -> usize {
         matrix * self.inner * self.columns + if self.transposes_b { column * self.inner + k } else { k * self.columns + column }
     }
-
-    fn element<E: Copy, T: Number>(self, a: &[E], in_a: usize, row: usize, b: &[E], in_b: usize, column: usize, widen: impl Fn(E) -> T) -> T {
-        let mut sum = T::ZERO;
-        for k in parallel(0..self.inner) {
-            sum += widen(a[self.of_a(in_a, row, k)]) * widen(b[self.of_b(in_b, k, column)]);
-        }
-        sum
-    }
 }
 
 /// `out = a·b`. A vector is a matrix of one row or column, and `XᵀX` has `X` on both sides.
@@ -77,17 +69,8 @@ fn product<E: Copy, T: Number, const R: usize>(
             }
         }
         matmul_by_rows(Product { transposes_b: false, ..sizes }, a, a_batch, &turned, b_batch, out, widen);
-    } else if rows <= columns || columns >= 8 {
-        matmul_by_rows(sizes, a, a_batch, b, b_batch, out, widen);
     } else {
-        for m in parallel(0..count(batch)) {
-            for column in parallel(0..columns) {
-                for row in parallel(0..rows) {
-                    let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column, widen);
-                    out[(m * rows + row) * columns + column] = sum;
-                }
-            }
-        }
+        matmul_by_rows(sizes, a, a_batch, b, b_batch, out, widen);
     }
 }
 
@@ -100,16 +83,10 @@ fn matmul_by_rows<E: Copy, T: Number, const R: usize>(
     out: &mut [T],
     widen: impl Fn(E) -> T + Copy,
 ) {
-    let Product { rows, columns, .. } = sizes;
     let batch = broadcast(a_batch, b_batch);
-    for m in parallel(0..count(batch)) {
-        for row in parallel(0..rows) {
-            for column in parallel(0..columns) {
-                let sum = sizes.element(a, source(batch, a_batch, m), row, b, source(batch, b_batch, m), column, widen);
-                out[(m * rows + row) * columns + column] = sum;
-            }
-        }
-    }
+    let of_a = |m, row, k| widen(a[sizes.of_a(source(batch, a_batch, m), row, k)]);
+    let of_b = |m, k, column| widen(b[sizes.of_b(source(batch, b_batch, m), k, column)]);
+    multiply([count(batch), sizes.rows, sizes.inner, sizes.columns], of_a, of_b, |_, _, _, sum| sum, out);
 }
 
 /// A column that is a difference of like columns magnifies their rounding, and so may leave a pivot far above the noise.
@@ -189,5 +166,35 @@ pub fn least_squares<T: Float>(a: &[T], rows: usize, columns: usize, b: &[T], x:
     }
     for i in parallel(0..x.len()) {
         x[i] /= scales[i / problems.max(1)];
+    }
+}
+
+/// Of each square matrix of a stack, by elimination with the greatest pivot of each column.
+pub fn determinant<T: Float>(x: &[T], side: usize, out: &mut [T]) {
+    assert!(x.len() == out.len() * side * side, "`x` has {} elements, not {} × {} × {}", x.len(), out.len(), side, side);
+    let mut work = vec![T::ZERO; x.len()];
+    copy(x, &mut work);
+    for m in parallel(0..out.len()) {
+        let at = |row: usize, column: usize| (m * side + row) * side + column;
+        let mut product = T::ONE;
+        for step in 0..side {
+            let mut best = step;
+            for row in step + 1..side {
+                best = if work[at(row, step)].abs() > work[at(best, step)].abs() { row } else { best };
+            }
+            for column in step..side {
+                work.swap(at(step, column), at(best, column));
+            }
+            let pivot = work[at(step, step)];
+            product *= if best == step { pivot } else { -pivot };
+            for row in step + 1..side {
+                let factor = if pivot == T::ZERO { T::ZERO } else { work[at(row, step)] / pivot };
+                for column in step + 1..side {
+                    let above = work[at(step, column)];
+                    work[at(row, column)] -= factor * above;
+                }
+            }
+        }
+        out[m] = product;
     }
 }

@@ -107,15 +107,7 @@ pub fn power<T: Float, const R: usize>(a: &[T], a_shape: [usize; R], b: &[T], b_
 pub fn integer_power<T: Integer, E: Integer, const R: usize>(a: &[T], a_shape: [usize; R], b: &[E], b_shape: [usize; R], out: &mut [T]) {
     let shape = paired(a.len(), a_shape, b.len(), b_shape, out.len());
     for i in parallel(0..out.len()) {
-        let (mut base, mut exponent) = (a[source(shape, a_shape, i)], b[source(shape, b_shape, i)]);
-        let is_unit = base == T::ONE || (base < T::ZERO && base + T::ONE == T::ZERO);
-        let mut result = if exponent < E::ZERO && !is_unit { T::ZERO } else { T::ONE };
-        exponent = if exponent < E::ZERO { exponent & E::ONE } else { exponent };
-        while exponent > E::ZERO {
-            result = if exponent & E::ONE == E::ONE { result.wrapping_mul(base) } else { result };
-            (base, exponent) = (base.wrapping_mul(base), exponent >> 1);
-        }
-        out[i] = result;
+        out[i] = scalar::integer_power(a[source(shape, a_shape, i)], b[source(shape, b_shape, i)]);
     }
 }
 
@@ -159,11 +151,7 @@ pub fn unary<T: Float>(op: Unary, x: &[T], out: &mut [T]) {
             Unary::Cos => x.cos(),
             Unary::Tanh => x.tanh(),
             Unary::Erf => erf(x),
-            Unary::Sigmoid => {
-                // Never infinite, which WebGPU's arithmetic need not divide by. `abs` would have no slope at zero.
-                let small = (if x < T::ZERO { x } else { -x }).exp();
-                (if x < T::ZERO { small } else { T::ONE }) / (T::ONE + small)
-            }
+            Unary::Sigmoid => scalar::sigmoid(x),
             Unary::Floor => x.floor(),
             Unary::Ceil => x.ceil(),
             Unary::Round => x.round_ties_even(),
@@ -177,8 +165,8 @@ pub fn integer_unary<T: Integer>(op: Unary, x: &[T], out: &mut [T]) {
     for i in parallel(0..mapped(x.len(), out.len())) {
         out[i] = match op {
             Unary::Relu => x[i].max(T::ZERO),
-            Unary::Abs if x[i] >= T::ZERO => x[i],
-            _ => x[i].wrapping_neg(),
+            Unary::Abs => scalar::integer_abs(x[i]),
+            _ => scalar::integer_neg(x[i]),
         };
     }
 }
@@ -193,32 +181,28 @@ pub fn cast<T: Number, U: Number>(x: &[T], out: &mut [U]) {
 /// [`cast`] from `f16`.
 pub fn from_half<U: Number>(x: &[f16], out: &mut [U]) {
     for i in parallel(0..mapped(x.len(), out.len())) {
-        out[i] = U::from_f32(x[i].to_f32());
+        out[i] = scalar::from_half(x[i]);
     }
 }
 
 /// [`cast`] to `f16`.
 pub fn to_half<T: Number>(x: &[T], out: &mut [f16]) {
     for i in parallel(0..mapped(x.len(), out.len())) {
-        // An `f32` that is not exact is made odd, and so never lies half-way between two `f16`s to be rounded again.
-        let nearest = x[i].to_f32();
-        let is_too_large = (T::from_f32(nearest) > x[i]) == (x[i] > T::ZERO);
-        let odd = f32::from_bits(nearest.to_bits().wrapping_sub(is_too_large as u32) | 1);
-        out[i] = f16::from_f32(if T::from_f32(nearest) != x[i] && nearest.is_finite() { odd } else { nearest });
+        out[i] = scalar::to_half(x[i]);
     }
 }
 
 /// One for `true`, and zero for `false`.
 pub fn from_bool<U: Number>(x: &[bool], out: &mut [U]) {
     for i in parallel(0..mapped(x.len(), out.len())) {
-        out[i] = if x[i] { U::ONE } else { U::ZERO };
+        out[i] = scalar::from_bool(x[i]);
     }
 }
 
 /// `out = x != 0`
 pub fn to_bool<T: Number>(x: &[T], out: &mut [bool]) {
     for i in parallel(0..mapped(x.len(), out.len())) {
-        out[i] = x[i] != T::ZERO;
+        out[i] = scalar::to_bool(x[i]);
     }
 }
 

@@ -75,3 +75,30 @@ pub fn normalise<T: Number, const C: usize>(x: &[T], mean: [f32; C], deviation: 
         }
     }
 }
+
+/// Non-maximum suppression. Each group has `boxes` candidates, the best first, each as two opposite corners in order.
+/// Up to `most` of those that are eligible are chosen, of which none overlaps an earlier one by more than `overlap` of
+/// their union. `chosen` gets their positions, and then −1.
+#[doc(hidden)]
+pub fn suppress_overlaps<T: Float>(corners: &[T], is_eligible: &[bool], [groups, boxes, most]: [usize; 3], overlap: &[T], chosen: &mut [i64]) {
+    for group in parallel(0..groups) {
+        let corners_of = |own: usize| [0, 1, 2, 3].map(|part| corners[(group * boxes + own) * 4 + part]);
+        let area = |[top, left, bottom, right]: [T; 4]| (bottom - top).max(T::ZERO) * (right - left).max(T::ZERO);
+        for place in 0..most {
+            chosen[group * most + place] = -1;
+        }
+        let mut found = 0;
+        for candidate in 0..boxes {
+            let mut is_kept = found < most && is_eligible[group * boxes + candidate];
+            for place in 0..if is_kept { found } else { 0 } {
+                let (a, b) = (corners_of(candidate), corners_of(chosen[group * most + place] as usize));
+                let shared = area([a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]);
+                is_kept &= !(shared > T::ZERO && shared / (area(a) + area(b) - shared) > overlap[0]);
+            }
+            if is_kept {
+                chosen[group * most + found] = candidate as i64;
+                found += 1;
+            }
+        }
+    }
+}

@@ -21,7 +21,7 @@ macro_rules! families {
     };
 }
 
-families!(elementwise reductions dense sparse windows convolution pooling normalisation images compression shapes);
+families!(elementwise reductions dense sparse windows convolution pooling normalisation images compression shapes sorting fourier formulas scalars);
 
 use squall_prelude::*;
 

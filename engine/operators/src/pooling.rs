@@ -2,22 +2,36 @@
 
 use crate::*;
 
+impl<const D: usize> Window<D> {
+    /// Combines the pixels of one image under the window for one result. The padding does not count.
+    fn reduce<T: Number>(self, how: Reduction, output: [usize; D], place: usize, value: impl Fn(usize) -> T) -> T {
+        let mut total = how.of_nothing();
+        for tap in 0..count(self.kernel) {
+            let (pixel, is_inside, _) = self.under(output, place, tap);
+            if is_inside {
+                total = how.combine(total, value(pixel));
+            }
+        }
+        total
+    }
+}
+
 /// The greatest under each window, or NaN if there is one. The padding does not count.
 pub fn max_pool<T: Number, const D: usize>(window: Window<D>, x: &[T], out: &mut [T]) {
-    let output = window.output();
-    let places = count(output);
-    for image in parallel(0..window.images(x.len(), out.len())) {
-        for place in parallel(0..places) {
-            let mut best = T::from_f32(f32::NEG_INFINITY);
-            for tap in 0..count(window.kernel) {
-                let (pixel, is_inside, _) = window.under(output, place, tap);
-                if is_inside {
-                    best = maximum(best, x[image * count(window.size) + pixel]);
-                }
-            }
-            out[image * places + place] = best;
-        }
-    }
+    let (output, pixels) = (window.output(), count(window.size));
+    let greatest = |image: usize, place| window.reduce(Reduction::Max, output, place, |pixel| x[image * pixels + pixel]);
+    fill_rows(window.images(x.len(), out.len()), count(output), greatest, out);
+}
+
+/// A [`max_pool`] or, with `Mean`, an [`average_pool`] of images whose channels are their last axis.
+#[doc(hidden)]
+pub fn pool_channels<T: Number, const D: usize>(how: Reduction, window: Window<D>, counts_padding: bool, [images, channels]: [usize; 2], x: &[T], out: &mut [T]) {
+    let (output, pixels) = (window.output(), count(window.size));
+    let pooled = |image: usize, place, channel: usize| {
+        let total = window.reduce(how, output, place, |pixel| x[(image * pixels + pixel) * channels + channel]);
+        if how == Reduction::Mean { total / T::from_usize(divisor(window, output, place, counts_padding)) } else { total }
+    };
+    fill_planes(images, count(output), channels, pooled, out);
 }
 
 /// The index in `x` of what [`max_pool`] takes: the first of equals. A window that is all padding gives −1, wrapped.
@@ -73,20 +87,12 @@ fn divisor<const D: usize>(window: Window<D>, output: [usize; D], place: usize, 
 
 /// The mean under each window. The padding counts as zeros, or else not at all.
 pub fn average_pool<T: Float, const D: usize>(window: Window<D>, counts_padding: bool, x: &[T], out: &mut [T]) {
-    let output = window.output();
-    let places = count(output);
-    for image in parallel(0..window.images(x.len(), out.len())) {
-        for place in parallel(0..places) {
-            let mut sum = T::ZERO;
-            for tap in 0..count(window.kernel) {
-                let (pixel, is_inside, _) = window.under(output, place, tap);
-                if is_inside {
-                    sum += x[image * count(window.size) + pixel];
-                }
-            }
-            out[image * places + place] = sum / T::from_usize(divisor(window, output, place, counts_padding));
-        }
-    }
+    let (output, pixels) = (window.output(), count(window.size));
+    let mean = |image: usize, place| {
+        let sum = window.reduce(Reduction::Sum, output, place, |pixel| x[image * pixels + pixel]);
+        sum / T::from_usize(divisor(window, output, place, counts_padding))
+    };
+    fill_rows(window.images(x.len(), out.len()), count(output), mean, out);
 }
 
 /// The gradient of [`average_pool`] with respect to `x`, from that with respect to its result.

@@ -2,11 +2,8 @@
 
 use crate::*;
 
-/// How many numbers one iteration combines. Errors of rounding grow with this, and with the logarithm of the length.
-const RUN: usize = 64;
-
 /// What [`reduce`] computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Reduction {
@@ -19,7 +16,7 @@ pub enum Reduction {
 }
 
 impl Reduction {
-    fn of_nothing<T: Number>(self) -> T {
+    pub(crate) fn of_nothing<T: Number>(self) -> T {
         match self {
             Self::Sum | Self::Mean => T::ZERO,
             Self::Product => T::ONE,
@@ -28,24 +25,13 @@ impl Reduction {
         }
     }
 
-    fn combine<T: Number>(self, a: T, b: T) -> T {
+    pub(crate) fn combine<T: Number>(self, a: T, b: T) -> T {
         match self {
             Self::Sum | Self::Mean => a + b,
             Self::Product => a * b,
             Self::Min => minimum(a, b),
             Self::Max => maximum(a, b),
         }
-    }
-
-    /// Every `parts`th element from `part` on, so that neighbouring parts read neighbouring elements.
-    fn run<T: Number, const R: usize>(self, x: &[T], shape: [usize; R], across: [usize; R], start: usize, part: usize, parts: usize) -> T {
-        let mut total = self.of_nothing();
-        for step in 0..count(across).div_ceil(parts) {
-            if part < count(across) - step * parts {
-                total = self.combine(total, x[start + in_corner(shape, across, step * parts + part)]);
-            }
-        }
-        total
     }
 
     fn finish<T: Number>(self, total: T, length: usize) -> T {
@@ -73,40 +59,12 @@ fn in_tree<T: Number, const R: usize>(how: Reduction, x: &[T], shape: [usize; R]
     let (kept, across) = kept_and_across(x.len(), shape, axes);
     let (outputs, length) = (count(kept), count(across));
     assert!(out.len() == outputs, "`out` has {} elements, not {}", out.len(), outputs);
-    if length <= RUN {
-        for o in parallel(0..outputs) {
-            out[o] = how.finish(how.run(x, shape, across, in_corner(shape, kept, o), 0, 1), length);
-        }
+    let value = |o: usize, k: usize| x[in_corner(shape, kept, o) + in_corner(shape, across, k)];
+    // The inner loop is the one that walks along memory.
+    if axes[R - 1] {
+        reduce_rows(how, [outputs, length], value, |_, total| how.finish(total, length), out);
     } else {
-        let parts = length.div_ceil(RUN);
-        let mut partial = vec![T::ZERO; outputs * parts];
-        // The inner loop is the one that walks along memory.
-        if axes[R - 1] && parts >= outputs.min(8) {
-            for o in parallel(0..outputs) {
-                for part in parallel(0..parts) {
-                    partial[o * parts + part] = how.run(x, shape, across, in_corner(shape, kept, o), part, parts);
-                }
-            }
-        } else {
-            for part in parallel(0..parts) {
-                for o in parallel(0..outputs) {
-                    partial[o * parts + part] = how.run(x, shape, across, in_corner(shape, kept, o), part, parts);
-                }
-            }
-        }
-        let mut left = parts;
-        while left > RUN {
-            let fewer = left.div_ceil(RUN);
-            for o in parallel(0..outputs) {
-                for part in parallel(0..fewer) {
-                    partial[o * parts + part] = how.run(&partial, [left], [left], o * parts, part, fewer);
-                }
-            }
-            left = fewer;
-        }
-        for o in parallel(0..outputs) {
-            out[o] = how.finish(how.run(&partial, [left], [left], o * parts, 0, 1), length);
-        }
+        reduce_columns(how, [1, length, outputs], |_, k, o| value(o, k), |_, _, total| how.finish(total, length), out);
     }
 }
 
@@ -199,6 +157,24 @@ pub fn log_sum_exp<T: Float, const R: usize>(x: &[T], shape: [usize; R], axes: [
 
 /// Running totals along the middle axis, each with its own element.
 pub fn cumulative_sum<T: Number>(x: &[T], shape: [usize; 3], out: &mut [T]) {
+    running(x, shape, T::ZERO, |a, b| a + b, out);
+}
+
+/// Likewise, products.
+pub fn cumulative_product<T: Number>(x: &[T], shape: [usize; 3], out: &mut [T]) {
+    running(x, shape, T::ONE, |a, b| a * b, out);
+}
+
+/// Likewise, [`log_sum_exp`].
+pub fn cumulative_log_sum_exp<T: Float>(x: &[T], shape: [usize; 3], out: &mut [T]) {
+    let combine = |a: T, b: T| {
+        let (greater, lesser) = (maximum(a, b), minimum(a, b));
+        if greater.is_finite() && lesser.is_finite() { greater + (lesser - greater).exp().ln_1p() } else { greater }
+    };
+    running(x, shape, T::NEG_INFINITY, combine, out);
+}
+
+fn running<T: Number>(x: &[T], shape: [usize; 3], nothing: T, combine: impl Fn(T, T) -> T, out: &mut [T]) {
     assert!(x.len() == count(shape), "`x` has {} elements, and its shape has {}", x.len(), count(shape));
     assert!(out.len() == x.len(), "`out` has {} elements, and `x` has {}", out.len(), x.len());
     let [outer, length, inner] = shape;
@@ -207,22 +183,22 @@ pub fn cumulative_sum<T: Number>(x: &[T], shape: [usize; 3], out: &mut [T]) {
     let blocks = if x.is_empty() { 0 } else { length.div_ceil(block) };
     let mut before = vec![T::ZERO; outer * blocks * inner];
     for t in parallel(0..before.len()) {
-        let (line, first, mut total) = (t / inner / blocks, t / inner % blocks * block, T::ZERO);
+        let (line, first, mut total) = (t / inner / blocks, t / inner % blocks * block, nothing);
         for step in first..(first + block).min(length) {
-            total += x[(line * length + step) * inner + t % inner];
+            total = combine(total, x[(line * length + step) * inner + t % inner]);
             out[(line * length + step) * inner + t % inner] = total;
         }
         before[t] = total;
     }
     for t in parallel(0..outer * inner) {
-        let mut total = T::ZERO;
+        let mut total = nothing;
         for own in 0..blocks {
             let at = (t / inner * blocks + own) * inner + t % inner;
-            (before[at], total) = (total, total + before[at]);
+            (before[at], total) = (total, combine(total, before[at]));
         }
     }
     for i in parallel(0..out.len()) {
-        out[i] += before[(i / inner / length.max(1) * blocks + i / inner % length.max(1) / block) * inner + i % inner];
+        out[i] = combine(out[i], before[(i / inner / length.max(1) * blocks + i / inner % length.max(1) / block) * inner + i % inner]);
     }
 }
 

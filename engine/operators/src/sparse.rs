@@ -7,24 +7,36 @@
 use crate::*;
 
 /// The number of rows.
-fn checked_rows<T: Number>(offsets: &[u32], columns: &[u32], values: &[T], width: usize) -> usize {
+fn checked_offsets<T: Number, I: Integer, J: Integer>(offsets: &[I], columns: &[J], values: &[T]) -> usize {
     assert!(!offsets.is_empty(), "`offsets` must be one longer than there are rows");
     assert!(columns.len() == values.len(), "`columns` has {} entries, and `values` has {}", columns.len(), values.len());
     for r in parallel(0..offsets.len()) {
-        let is_in_order = if r == 0 { offsets[r] == 0 } else { offsets[r - 1] <= offsets[r] };
+        let is_in_order = if r == 0 { offsets[r] == I::ZERO } else { offsets[r - 1] <= offsets[r] };
         assert!(is_in_order, "`offsets` must start at 0 and never fall, but element {} is {}", r, offsets[r]);
-        assert!(offsets[r] as usize <= columns.len(), "`offsets` reaches {}, past the {} entries", offsets[r], columns.len());
-    }
-    for entry in parallel(0..columns.len()) {
-        let is_spare = entry >= offsets[offsets.len() - 1] as usize;
-        assert!(is_spare || (columns[entry] as usize) < width, "`columns` holds {}, and there are {} columns", columns[entry], width);
+        assert!(offsets[r].to_usize() <= columns.len(), "`offsets` reaches {}, past the {} entries", offsets[r], columns.len());
     }
     offsets.len() - 1
 }
 
+fn checked_column<I: Integer>(column: I, width: usize) -> usize {
+    assert!(column.to_usize() < width, "`columns` holds {}, and there are {} columns", column, width);
+    column.to_usize()
+}
+
+/// The number of rows, once the columns are checked too.
+fn checked_rows<T: Number>(offsets: &[u32], columns: &[u32], values: &[T], width: usize) -> usize {
+    let rows = checked_offsets(offsets, columns, values);
+    for entry in parallel(0..columns.len()) {
+        if entry < offsets[rows] as usize {
+            checked_column(columns[entry], width);
+        }
+    }
+    rows
+}
+
 /// Where row `r` starts among `entries`. A GPU runs on after a failed check, and must not then loop for billions.
-fn start(offsets: &[u32], r: usize, entries: usize) -> usize {
-    (offsets[r] as usize).min(entries)
+fn start<I: Integer>(offsets: &[I], r: usize, entries: usize) -> usize {
+    offsets[r].to_usize().min(entries)
 }
 
 /// `counts` has each row's one place after the row's own, and zero first.
@@ -84,16 +96,33 @@ pub fn to_dense<T: Number>(offsets: &[u32], columns: &[u32], values: &[T], width
 }
 
 /// `out = S·x`, where `x` has the shape `[S's columns, n]`. For a vector, `n` is 1.
-pub fn sparse_times_dense<T: Number>(offsets: &[u32], columns: &[u32], values: &[T], x: &[T], shape: [usize; 2], out: &mut [T]) {
-    let (rows, n) = (checked_rows(offsets, columns, values, shape[0]), shape[1]);
+pub fn sparse_times_dense<T: Number, I: Integer, J: Integer>(offsets: &[I], columns: &[J], values: &[T], x: &[T], shape: [usize; 2], out: &mut [T]) {
+    let (rows, n) = (checked_offsets(offsets, columns, values), shape[1]);
     assert!(x.len() == count(shape), "`x` has {} elements, and its shape has {}", x.len(), count(shape));
     assert!(out.len() == rows * n, "`out` has {} elements, not {} × {}", out.len(), rows, n);
-    for i in parallel(0..out.len()) {
-        let (r, mut sum) = (i / n.max(1), T::ZERO);
+    let element = |r: usize, width: usize, column: usize| {
+        let mut sum = T::ZERO;
         for entry in start(offsets, r, values.len())..start(offsets, r + 1, values.len()) {
-            sum += values[entry] * x[columns[entry] as usize * n + i % n.max(1)];
+            sum += values[entry] * x[checked_column(columns[entry], shape[0]) * width + column];
         }
-        out[i] = sum;
+        sum
+    };
+    if n == 1 { fill(rows, |r| element(r, 1, 0), out) } else { fill_rows(rows, n, |r, column| element(r, n, column), out) }
+}
+
+/// `out = Sᵀ·x`, where `x` has the shape `[S's rows, n]`, and `S` has `width` columns.
+pub fn transposed_times_dense<T: Number, I: Integer, J: Integer>(offsets: &[I], columns: &[J], values: &[T], width: usize, x: &[T], n: usize, out: &mut [T]) {
+    let rows = checked_offsets(offsets, columns, values);
+    assert!(x.len() == rows * n, "`x` has {} elements, not {} × {}", x.len(), rows, n);
+    assert!(out.len() == width * n, "`out` has {} elements, not {} × {}", out.len(), width, n);
+    fill(out.len(), |_| T::ZERO, out);
+    for r in parallel(0..rows) {
+        for entry in start(offsets, r, values.len())..start(offsets, r + 1, values.len()) {
+            let (column, value) = (checked_column(columns[entry], width), values[entry]);
+            for j in 0..n {
+                out[column * n + j] += value * x[r * n + j];
+            }
+        }
     }
 }
 

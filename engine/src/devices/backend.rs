@@ -11,6 +11,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+/// The outcome of work that a browser cannot wait for.
 pub type LocalFuture<'f, T> = Pin<Box<dyn Future<Output = Result<T, Failure>> + 'f>>;
 
 #[cfg(target_arch = "wasm32")]
@@ -121,7 +122,9 @@ pub struct Read<'r> {
     pub into: &'r mut [u8],
 }
 
+/// Why an execution has ended early, before it is put into words.
 #[derive(Debug)]
+#[allow(missing_docs)]
 pub enum Failure {
     Fault(Box<Diagnostic>),
     /// A check has failed. Its values are in words, as the status buffer would have them.

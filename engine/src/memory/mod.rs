@@ -177,6 +177,16 @@ impl Store {
         }
     }
 
+    pub fn is_borrowed(&self, buffer: u32) -> bool {
+        self.state(buffer).is_borrowed
+    }
+
+    /// Leaves a buffer empty, and its memory to others.
+    pub fn release(&mut self, buffer: u32) {
+        self.replace(buffer, 0, None);
+        self.give_back_region(buffer);
+    }
+
     pub fn is_changed(&self, buffer: u32) -> bool {
         self.state(buffer).is_changed
     }

@@ -180,7 +180,7 @@ impl Store {
         Ok(())
     }
 
-    fn give_back_region(&mut self, buffer: u32) {
+    pub(super) fn give_back_region(&mut self, buffer: u32) {
         if let Some(region) = self.regions[buffer as usize].take() {
             self.arena.give_back(region);
         }

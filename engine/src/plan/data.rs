@@ -131,7 +131,7 @@ impl ExecutionPlan {
             self.bring_to_host(position).await?;
             let held = &mut self.data[position];
             let bytes = held.tensor.bytes().len() as u64;
-            self.stages[stage].executor.supply(position, bytes, Some(held.tensor.storage()));
+            self.stages[stage].executor.supply(position, held.tensor.shape(), bytes, Some(held.tensor.storage()));
             held.on_stages.push(stage);
         }
         Ok(())

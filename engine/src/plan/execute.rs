@@ -140,8 +140,13 @@ impl ExecutionPlan {
 
     /// A stage has run: it alone has the newest of what it writes, and the host gets the bits that it returned.
     fn note_results(&mut self, stage: usize, returned: &[u64]) -> Result<(), Error> {
-        for position in &self.stages[stage].writes {
+        let Stage { executor, writes, .. } = &self.stages[stage];
+        for position in writes {
             let held = &mut self.data[*position];
+            let shape = executor.shape_of(*position);
+            if executor.produces(*position) && **held.tensor.shape() != *shape {
+                held.tensor = Tensor::zeros(held.tensor.dtype(), shape)?;
+            }
             held.on_host = false;
             held.on_stages.retain(|other| *other == stage);
         }

@@ -17,6 +17,9 @@ pub fn fingerprint(graph: &TaskGraph, data: &[Held], devices: &[Device], options
     if options.exact {
         all += " exact";
     }
+    for task in graph.task_info.iter().filter_map(|info| info.script.as_ref()) {
+        all += &format!(" script({})", task.script.digest());
+    }
     for (option, _) in graph.sources.iter().flat_map(|source| source.options()).filter(|(_, is_set)| *is_set) {
         all += &format!(" cfg({option})");
     }

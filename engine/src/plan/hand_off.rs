@@ -85,7 +85,7 @@ impl ExecutionPlan {
     async fn copy_in(&mut self, position: usize, from: &Region, destination: StageBuffer) -> Result<(), Failure> {
         let held = &mut self.data[position];
         let executor = &mut self.stages[destination.stage].executor;
-        executor.supply(position, held.tensor.bytes().len() as u64, None);
+        executor.supply(position, held.tensor.shape(), held.tensor.bytes().len() as u64, None);
         let store = &mut executor.store;
         let to = store.load_whole(destination.buffer).await?;
         store.session.copy(from, &to, from.bytes)?;

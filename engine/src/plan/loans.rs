@@ -6,6 +6,7 @@ use crate::graph::{Role, Slot};
 use crate::profile::Profile;
 use crate::tensor::conform::{as_tensor, check_shape, check_variants, naming};
 use crate::tensor::{Shape, Tensor};
+use smallvec::SmallVec;
 use squall_compiler::{Param, Passing};
 
 /// The caller's own array, as the contents of a slot for one [`execute_on_loan`](ExecutionPlan::execute_on_loan).
@@ -39,23 +40,23 @@ impl Lent<'_> {
 }
 
 impl Loan<'_> {
-    fn check(&self, param: &Param) -> Result<(), Error> {
+    fn check(&self, param: &Param, is_read: bool) -> Result<(), Error> {
         let (dtype, _) = as_tensor(&param.layout);
-        if Shape::new(self.shape)?.count().checked_mul(dtype.size()) != Some(self.bytes.get().len()) {
+        if Shape::count_of(self.shape)?.checked_mul(dtype.size()) != Some(self.bytes.get().len()) {
             return Err(Error::Input(format!("the array is not {dtype} of shape {:?}", self.shape)));
         }
         if param.passing == Passing::MutSlice && matches!(self.bytes, Lent::Shared(_)) {
             return Err(Error::Input("the array is read-only".into()));
         }
         check_shape(dtype, self.shape, &param.layout)?;
-        check_variants(self.bytes.get(), &param.layout)
+        if is_read { check_variants(self.bytes.get(), &param.layout) } else { Ok(()) }
     }
 }
 
 /// Gives back what the plan has borrowed when it is dropped, by a panic too.
 struct Borrower<'p> {
     plan: &'p mut ExecutionPlan,
-    borrowed: Vec<Borrowed>,
+    borrowed: SmallVec<[Borrowed; 8]>,
 }
 
 struct Borrowed {
@@ -70,7 +71,7 @@ impl Borrower<'_> {
     ///
     /// # Safety
     /// The bytes must be left alone until `self` is dropped.
-    unsafe fn try_borrow(&mut self, slot: Slot, position: usize, bytes: &mut Lent) -> bool {
+    unsafe fn try_borrow(&mut self, position: usize, Loan { slot, shape, bytes }: &mut Loan) -> bool {
         let ExecutionPlan { stages, data, device, options, .. } = &mut *self.plan;
         let [stage] = &mut stages[..] else { return false };
         let executor = &mut stage.executor;
@@ -88,8 +89,8 @@ impl Borrower<'_> {
         let Some(buffer) = executor.buffer_of(position) else { return false };
         // SAFETY: The caller vouches for the bytes, and `Loan::check` that no kernel writes shared ones.
         let Some(region) = (unsafe { executor.store.session.borrow(memory) }) else { return false };
-        self.borrowed.push(Borrowed { slot, position, buffer, former_role: held.role });
-        executor.supply(position, region.bytes, None);
+        self.borrowed.push(Borrowed { slot: *slot, position, buffer, former_role: held.role });
+        executor.supply(position, shape, region.bytes, None);
         executor.store.set_borrowed(buffer, Some(region));
         held.role = Role::Kept;
         held.on_host = false;
@@ -134,40 +135,49 @@ impl ExecutionPlan {
     pub fn execute_on_loan(&mut self, loans: &mut [Loan]) -> Result<Profile, Error> {
         self.changed_loans.clear();
         for (index, loan) in loans.iter().enumerate() {
-            let held = &self.data[self.input_position(loan.slot)?];
+            let position = self.input_position(loan.slot)?;
+            let held = &self.data[position];
             if loans[..index].iter().any(|earlier| earlier.slot == loan.slot) {
                 return Err(held.refuse("is lent twice"));
             }
             if held.is_array() {
-                loan.check(&held.param).map_err(|error| naming(&held.param, error))?;
+                loan.check(&held.param, !self.is_produced(position)).map_err(|error| naming(&held.param, error))?;
             }
         }
-        let mut borrower = Borrower { plan: self, borrowed: Vec::new() };
+        let mut borrower = Borrower { plan: self, borrowed: SmallVec::new() };
         let mut copied = Vec::new();
         for loan in loans {
             let position = borrower.plan.input_position(loan.slot)?;
             let is_array = borrower.plan.data[position].is_array();
             // SAFETY: This function holds `loans` for longer than `borrower`, and touches only those that are copied.
-            let is_borrowed = is_array && unsafe { borrower.try_borrow(loan.slot, position, &mut loan.bytes) };
-            if !is_borrowed {
+            let is_borrowed = is_array && unsafe { borrower.try_borrow(position, loan) };
+            if is_borrowed {
+                continue;
+            }
+            if !borrower.plan.is_produced(position) {
                 let dtype = borrower.plan.data[position].tensor.dtype();
                 borrower.plan.set(loan.slot, Tensor::from_bytes(dtype, loan.shape, loan.bytes.get())?)?;
-                copied.push(loan);
             }
+            copied.push(loan);
         }
         let outcome = borrower.plan.execute();
         let Borrower { plan, borrowed } = &mut borrower;
         let changed = borrowed.iter().filter(|loan| plan.stages[0].executor.store.is_changed(loan.buffer));
-        plan.changed_loans = changed.map(|loan| loan.slot).collect();
+        plan.changed_loans.extend(changed.map(|loan| loan.slot));
         let profile = outcome?;
         copied.retain(|loan| matches!(loan.bytes, Lent::Exclusive(_)));
         let results = copied.iter().map(|loan| plan.fetch(loan.slot).cloned()).collect::<Result<Vec<_>, _>>()?;
         for (loan, result) in copied.into_iter().zip(results) {
-            if let Lent::Exclusive(bytes) = &mut loan.bytes {
-                bytes.copy_from_slice(result.bytes());
+            match &mut loan.bytes {
+                Lent::Exclusive(bytes) if bytes.len() == result.bytes().len() => bytes.copy_from_slice(result.bytes()),
+                _ => return Err(Error::Input(format!("a result has the shape {:?}, and its array another", result.shape()))),
             }
         }
         Ok(profile)
+    }
+
+    fn is_produced(&self, position: usize) -> bool {
+        self.stages.iter().any(|stage| stage.executor.produces(position))
     }
 
     /// The loans that the last [`execute_on_loan`](Self::execute_on_loan) has begun to write where they are. If it has

@@ -19,6 +19,7 @@ mod data;
 mod execute;
 mod fingerprint;
 mod hand_off;
+mod linking;
 #[cfg(not(target_arch = "wasm32"))]
 mod loans;
 mod stages;
@@ -177,7 +178,10 @@ impl ExecutionPlan {
         for (held, before) in self.data.iter_mut().zip(before) {
             if held.role == Role::Returned || held.param.passing == Passing::MutSlice && held.role != Role::Temporary {
                 // Copying into its own memory keeps an allocation out of the next download's time.
-                held.tensor.storage_mut().assign(before.tensor.storage());
+                match held.tensor.shape() == before.tensor.shape() {
+                    true => held.tensor.storage_mut().assign(before.tensor.storage()),
+                    false => held.tensor = before.tensor.clone(),
+                }
                 held.on_stages.clear();
             }
             held.on_host = before.on_host;

@@ -1,13 +1,14 @@
 //! Parts a graph's tasks among their devices. A stage is tasks that run as one program on one device.
 
 use super::data::Held;
+use super::linking::Linker;
 use crate::devices::Device;
 use crate::error::Error;
 use crate::graph::{Role, TaskGraph};
 use crate::monitor::Monitor;
 use crate::options::PlanOptions;
 use crate::run::Executor;
-use squall_compiler::{Argument, Passing, Program, Task};
+use squall_compiler::Passing;
 
 pub struct Stage {
     pub device: Device,
@@ -59,18 +60,6 @@ impl Draft<'_> {
     fn touches(&self, position: usize) -> bool {
         self.accesses.iter().any(|access| access.position == position)
     }
-
-    /// Its tasks as a program of their own, which takes what other stages return as parameters.
-    fn local_tasks(&self, graph: &TaskGraph) -> Vec<Task> {
-        let local_argument = |arg: &Argument| match *arg {
-            Argument::Result { task, position } if let Ok(task) = self.tasks.binary_search(&task) => {
-                Argument::Result { task, position }
-            }
-            other => Argument::Param(graph.position(other)),
-        };
-        let tasks = self.tasks.iter().map(|number| &graph.tasks[*number]);
-        tasks.map(|task| Task { args: task.args.iter().map(local_argument).collect(), ..task.clone() }).collect()
-    }
 }
 
 fn partition<'g>(graph: &'g TaskGraph, default_device: &'g Device) -> Vec<Draft<'g>> {
@@ -106,18 +95,16 @@ pub fn compile(
         data[*position].role == Role::Temporary && drafts.iter().filter(|draft| draft.touches(*position)).count() == 1
     };
     let compile = |draft: &Draft| {
-        let tasks = draft.local_tasks(graph);
-        let program = Program::compile(&graph.sources, &params, &tasks)
-            .map_err(|errors| Error::compile(&errors, &graph.sources))?;
-
-        let is_taken = |position: &usize| tasks.iter().any(|task| task.args.contains(&Argument::Param(*position)));
+        let executable = Linker { graph, data, params: &params }.link(&draft.tasks)?;
+        let returns: Vec<_> = draft.tasks.iter().flat_map(|task| graph.returned_by(*task)).collect();
+        let is_taken = |position: &usize| draft.touches(*position) && !returns.contains(position);
         let uses: Vec<_> = (0..data.len()).filter(is_taken).collect();
         let scratch: Vec<_> = uses.iter().copied().filter(is_scratch).collect();
-        let executor = Executor::new(program, &params, &scratch, draft.device, options, monitor.clone())?;
+        let executor = Executor::new(executable, &params, &scratch, draft.device, options, monitor.clone())?;
         Ok(Stage {
             device: draft.device.clone(),
             writes: uses.iter().copied().filter(|position| executor.writes(*position)).collect(),
-            returns: draft.tasks.iter().flat_map(|task| graph.returned_by(*task)).collect(),
+            returns,
             wave: draft.wave,
             executor,
             uses,

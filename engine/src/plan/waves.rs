@@ -37,7 +37,7 @@ pub async fn run(stages: &mut [Stage]) -> Result<SmallVec<[Vec<u64>; 1]>, Failur
 fn run_in_pool(executor: &mut Executor) -> Option<Result<Vec<u64>, Failure>> {
     static IN_POOL: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let was_long = executor.store.recorder.last_kernels > std::time::Duration::from_micros(500);
-    if !was_long || executor.target.has_workgroups() || rayon::current_num_threads() == 1 {
+    if !was_long || executor.monitor.polls() || executor.target.has_workgroups() || rayon::current_num_threads() == 1 {
         return None;
     }
     let _guard = IN_POOL.try_lock().ok()?;

@@ -12,10 +12,19 @@ use squall_compiler::{Buffer, Diagnostic, limits};
 const FETCH_BYTES: u64 = 4096;
 
 /// Bytes that have been read back from a buffer since the last launch.
-struct Fetched {
+pub(super) struct Fetched {
     buffer: u32,
     offset: u64,
     bytes: Vec<u8>,
+}
+
+/// Where a host program's arguments by value come from.
+#[derive(Clone, Copy)]
+pub(super) enum Values<'v> {
+    /// The program's own. `is_last` tells whether the execution ends with this host program.
+    Parameters { is_last: bool },
+    /// Those of a procedure, by the positions of its parameters.
+    Sizes(&'v [u64]),
 }
 
 fn buffer_of(host: &Function, memory: Memory) -> u32 {
@@ -34,15 +43,19 @@ fn follows_last_launch(host: &Function, inst: &Inst) -> bool {
 
 impl Executor {
     /// Returns the bits of what the tasks return. The last launches may still be in the queue.
-    pub(super) async fn run_host(&mut self) -> Result<Vec<u64>, Failure> {
+    pub(super) async fn run_host(&mut self, number: usize, values: Values<'_>) -> Result<Vec<u64>, Failure> {
         let program = self.program.clone();
         let mut fetched = Vec::new();
-        let host = &program.host;
+        let host = program.hosts().nth(number).expect("it was linked");
         let mut interpreter = Interpreter::new(host, &[]);
         interpreter.stops_at_nan = self.stops_at_nan;
         for (memory, info) in host.memories() {
             if let Space::Argument(position) = info.space {
-                let value = self.params[position as usize].value.as_deref().unwrap_or_default();
+                let position = position as usize;
+                let value = match values {
+                    Values::Parameters { .. } => self.params[position].value.as_deref().unwrap_or_default(),
+                    Values::Sizes(sizes) => &sizes[position].to_le_bytes(),
+                };
                 interpreter.hold(memory, value.to_vec());
             }
         }
@@ -69,7 +82,7 @@ impl Executor {
                 Op::Readback(..) if self.is_dry_run => return Ok(Vec::new()),
                 Op::Readback(memory, ty) => {
                     let buffer = buffer_of(host, memory);
-                    if follows_last_launch(host, inst) {
+                    if matches!(values, Values::Parameters { is_last: true }) && follows_last_launch(host, inst) {
                         self.flush().await?;
                         self.read_results((self.store.bytes(buffer) <= FETCH_BYTES).then_some(buffer)).await?;
                     }
@@ -80,8 +93,7 @@ impl Executor {
                 Op::Swap(first, second) => {
                     let [first, second] = [first, second].map(|memory| buffer_of(host, memory));
                     self.flush().await?;
-                    self.store.swap(first, second);
-                    self.lengths.swap(first as usize, second as usize);
+                    self.swap(first, second);
                 }
                 Op::Launch(kernel) => self.enqueue(kernel, &args).await?,
                 _ => {}
@@ -90,6 +102,12 @@ impl Executor {
                 fetched.clear();
             }
         }
+    }
+
+    /// No launch may be waiting.
+    pub(super) fn swap(&mut self, first: u32, second: u32) {
+        self.store.swap(first, second);
+        self.lengths.swap(first as usize, second as usize);
     }
 
     async fn allocate(&mut self, buffer: u32, length: u64, size: u32, inst: &Inst) -> Result<(), Failure> {
@@ -113,7 +131,7 @@ impl Executor {
     }
 
     /// The bits of one element.
-    async fn fetch(&mut self, buffer: u32, ty: Type, index: u64, fetched: &mut Vec<Fetched>) -> Result<u64, Failure> {
+    pub(super) async fn fetch(&mut self, buffer: u32, ty: Type, index: u64, fetched: &mut Vec<Fetched>) -> Result<u64, Failure> {
         let element_bytes = u64::from(ty.size());
         let buffer_bytes = self.store.bytes(buffer);
         let window = if buffer_bytes <= FETCH_BYTES {

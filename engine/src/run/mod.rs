@@ -1,5 +1,6 @@
 //! Runs one compiled program on one device.
 //!
+//! Its `parts` are calls of kernels, and scripts, which drive a `machine`.
 //! `host` interprets the program's host control flow. Its launches wait in `fusion` for others to fuse with, and then
 //! `launch` makes them, whole or through `streaming`. One whose iterations may meet goes through `guarding` first. A
 //! kernel's `launcher` picks the code among its `variants`.
@@ -9,12 +10,15 @@ mod guarding;
 mod host;
 mod launch;
 mod launcher;
+pub mod machine;
+mod parts;
 mod prints;
 mod status;
 mod streaming;
 mod variants;
 mod verdicts;
 
+pub use parts::{Executable, Part};
 pub use prints::Print;
 
 use crate::devices::Device;
@@ -27,6 +31,7 @@ use crate::profile::{Phase, Recorder};
 use crate::tensor::Bytes;
 use fusion::FusionQueue;
 use launcher::Launcher;
+use machine::Access;
 use smallvec::SmallVec;
 use squall_compiler::ir::{Rounding, Space};
 use squall_compiler::target::Target;
@@ -35,6 +40,7 @@ use std::sync::Arc;
 
 pub struct Executor {
     pub program: Arc<Program>,
+    parts: Arc<[Part]>,
     pub target: Target,
     pub store: Store,
     pub stops_at_nan: bool,
@@ -46,7 +52,7 @@ pub struct Executor {
     pub prints: Vec<Print>,
     /// A launch whose prints overflowed the log, and that could not be repeated.
     first_unsure_launch: Option<u32>,
-    monitor: Monitor,
+    pub monitor: Monitor,
     /// The program's, and those of the checks that guards have added.
     sites: Sites,
     /// For the program's kernels, and then for those made of them.
@@ -57,6 +63,10 @@ pub struct Executor {
     inputs: Vec<u32>,
     /// Of each buffer, in elements.
     lengths: Vec<u64>,
+    /// For each part that is a script, the buffers of its own arrays.
+    script_buffers: Vec<Vec<u32>>,
+    /// How many numbers the scripts have drawn.
+    draws: u64,
     /// Whether the status buffer is clean, and the constant tables are in the store.
     is_set_up: bool,
     /// Whether launches only compile.
@@ -71,12 +81,15 @@ struct BoundParam {
     is_by_value: bool,
     /// The bytes of one that is passed by value, which the host program reads.
     value: Option<Bytes>,
+    shape: SmallVec<[usize; 4]>,
+    /// Whether a script gives it a shape and contents before anything reads it.
+    is_produced: bool,
 }
 
 impl Executor {
     /// `scratch` are the parameters whose contents nobody wants afterwards.
     pub fn new(
-        program: Program,
+        Executable { program, parts }: Executable,
         params: &[Param],
         scratch: &[usize],
         device: &Device,
@@ -106,14 +119,19 @@ impl Executor {
             element_bytes: param.layout.size,
             is_by_value: param.passing == Passing::Value,
             value: None,
+            shape: SmallVec::new(),
+            is_produced: parts::accesses(&parts, position).next() == Some(Access::Produces),
         };
         let params: Vec<_> = params.iter().enumerate().map(bind).collect();
-        let scratch: Vec<_> = scratch.iter().filter_map(|position| params[*position].buffer).collect();
-        let is_input = |buffer: &u32| {
-            let first_use = launchers.iter().find_map(|launcher| launcher.footprint.of_buffer(*buffer));
-            first_use.is_some_and(|usage| usage.replaces.is_none())
+        let is_in_script = |position: usize| parts::accesses(&parts, position).next().is_some();
+        let scratch = scratch.iter().filter(|position| !is_in_script(**position));
+        let scratch: Vec<_> = scratch.filter_map(|position| params[*position].buffer).collect();
+        let input = |(position, param): (usize, &BoundParam)| {
+            let buffer = param.buffer.filter(|_| !param.is_produced)?;
+            let first_use = launchers.iter().find_map(|launcher| launcher.footprint.of_buffer(buffer));
+            first_use.map_or(is_in_script(position), |usage| usage.replaces.is_none()).then_some(buffer)
         };
-        let inputs = params.iter().filter_map(|param| param.buffer).filter(is_input).collect();
+        let inputs = params.iter().enumerate().filter_map(input).collect();
 
         // A memory limit is of no use where a launch that passes it cannot run in pieces.
         let workspace = if target.streams_launches() { options.workspace } else { Workspace::default() };
@@ -124,6 +142,9 @@ impl Executor {
             times_phases_apart: false,
             queue: FusionQueue::new(&program, &launchers, &scratch, options.fusion && target.optimises()),
             lengths: vec![0; program.buffers.len()],
+            script_buffers: vec![Vec::new(); parts.len()],
+            parts: parts.into(),
+            draws: 0,
             prints: Vec::new(),
             first_unsure_launch: None,
             is_set_up: false,
@@ -142,15 +163,27 @@ impl Executor {
         self.params[position].buffer
     }
 
-    /// Whether some kernel writes the parameter.
+    /// As it was last supplied, or as a script has produced it.
+    pub fn shape_of(&self, position: usize) -> &[usize] {
+        &self.params[position].shape
+    }
+
+    /// Whether a script gives the parameter its shape and contents, whatever it held.
+    pub fn produces(&self, position: usize) -> bool {
+        self.params[position].is_produced
+    }
+
+    /// Whether some kernel or script writes the parameter.
     pub fn writes(&self, position: usize) -> bool {
         let Some(buffer) = self.buffer_of(position) else { return false };
-        self.launchers.iter().filter_map(|launcher| launcher.footprint.of_buffer(buffer)).any(|usage| usage.writes)
+        let mut uses = self.launchers.iter().filter_map(|launcher| launcher.footprint.of_buffer(buffer));
+        uses.any(|usage| usage.writes) || parts::accesses(&self.parts, position).any(|access| access != Access::Reads)
     }
 
     /// Gives a parameter new contents: of so many bytes, unspecified unless they are given.
-    pub fn supply(&mut self, position: usize, bytes: u64, contents: Option<&Bytes>) {
+    pub fn supply(&mut self, position: usize, shape: &[usize], bytes: u64, contents: Option<&Bytes>) {
         let param = &mut self.params[position];
+        param.shape = SmallVec::from_slice(shape);
         if param.is_by_value {
             param.value = contents.cloned();
         }
@@ -185,7 +218,7 @@ impl Executor {
         self.upload_inputs().await?;
         self.store.session.take_device_time();
         let timer = self.store.recorder.begin_kernels();
-        let returned = self.run_host().await?;
+        let returned = self.run_parts(is_warm).await?;
         self.flush().await?;
         self.read_results(None).await?;
         self.store.session.finish().await?;
@@ -229,7 +262,7 @@ impl Executor {
             self.queue.clear();
             self.launchers.iter_mut().for_each(Launcher::allow_compiling);
             // A fault here is for an execution to report.
-            self.run_host().await.ok();
+            self.run_parts(false).await.ok();
             self.flush().await?;
         }
         for launcher in self.launchers.iter_mut().filter(|launcher| launcher.guarding.is_none()) {
@@ -242,10 +275,10 @@ impl Executor {
 /// What the user calls each buffer, unless it is the compiler's own.
 fn buffer_names(program: &Program) -> Vec<Option<Arc<str>>> {
     let mut names = vec![None; program.buffers.len()];
-    let functions = program.kernels.iter().map(|kernel| &kernel.function).chain([&program.host]);
+    let functions = program.kernels.iter().map(|kernel| &kernel.function).chain(program.hosts());
     for (_, memory) in functions.flat_map(|function| function.memories()) {
         if let Space::Buffer(number) = memory.space
-            && matches!(program.buffers[number as usize], Buffer::Param(_) | Buffer::Temporary { .. })
+            && matches!(program.buffers[number as usize], Buffer::Param(_) | Buffer::Operand | Buffer::Temporary { .. })
         {
             names[number as usize] = Some(memory.name.clone());
         }

@@ -39,6 +39,9 @@ pub fn conform(tensor: &Tensor, layout: &Layout) -> Result<Tensor, Error> {
 
 pub fn check_shape(dtype: DType, shape: &[usize], layout: &Layout) -> Result<(), Error> {
     let trailing = as_tensor(layout).1;
+    if trailing.is_empty() {
+        return Ok(());
+    }
     let numbers = trailing.iter().product::<usize>();
     if uniform_type(layout).is_none() && (dtype != DType::U8 || shape.last() != trailing.last()) {
         return Err(Error::Input(format!(
@@ -72,6 +75,12 @@ struct Enumerated {
 
 /// A `match` would take any other number for its last arm, and a `bool` as an index is known to be at most 1.
 pub fn check_variants(bytes: &[u8], element: &Layout) -> Result<(), Error> {
+    // The usual elements are settled at the speed of memory.
+    match element.structure {
+        Structure::Scalar(Type::Bool) if bytes.iter().fold(0, |all, byte| all | byte) <= 1 => return Ok(()),
+        Structure::Scalar(ty) if ty != Type::Bool && element.variants.is_empty() => return Ok(()),
+        _ => {}
+    }
     let mut enums = Vec::new();
     element.each_scalar(0, &mut |offset, scalar| {
         if let Structure::Scalar(Type::Bool) = scalar.structure {

@@ -4,6 +4,7 @@ use super::Bytes;
 use half::f16;
 use squall_compiler::input::Number;
 use squall_compiler::ir::Type;
+use squall_compiler::procedure::Primitive;
 use squall_compiler::{Layout, Structure};
 use std::fmt;
 
@@ -87,6 +88,12 @@ impl DType {
     /// Whether it is `f16`, `f32` or `f64`.
     pub fn is_float(self) -> bool {
         self == DType::F16 || self.held_as().is_float()
+    }
+
+    /// As a procedure names it.
+    #[doc(hidden)]
+    pub fn primitive(self) -> Primitive {
+        if self == DType::F16 { Primitive::Half } else { Primitive::Scalar(self.held_as()) }
     }
 
     /// Of a scalar's layout.

@@ -10,9 +10,14 @@ pub struct Shape(Vec<usize>);
 impl Shape {
     /// Fails if it would hold more numbers than a kernel can index. A single number has no axes.
     pub fn new(lengths: &[usize]) -> Result<Self, Error> {
+        Self::count_of(lengths).map(|_| Self(lengths.into()))
+    }
+
+    /// The product of the lengths, if they are a shape.
+    pub(crate) fn count_of(lengths: &[usize]) -> Result<usize, Error> {
         let count = lengths.iter().try_fold(1_u64, |count, length| count.checked_mul((*length).max(1) as u64));
         match count {
-            Some(..=ARRAY_SCALARS) => Ok(Self(lengths.into())),
+            Some(..=ARRAY_SCALARS) => Ok(lengths.iter().product()),
             _ => Err(Error::Input(format!("the shape {lengths:?} is over the limit of {ARRAY_SCALARS} numbers"))),
         }
     }

@@ -1,102 +1,128 @@
-//! What operators are added to: a task graph, or the source that the ONNX importer writes. Not stable.
+//! What operators are added to: a task graph, or the graph of tensor operations itself. Not stable.
 
-use super::Elementwise;
-use squall::{DType, Error, KernelFile, Shape, Slot, TaskGraph};
-use std::fmt::Debug;
+use squall::{DType, Error, Slot, TaskGraph};
+use squall_tensors::{Argument, Dim, Graph, Operators, Value, refuse};
 
-pub type Outcome<T> = Result<T, Error>;
-
-pub enum Argument<A> {
-    /// Rust.
-    Literal(String),
-    Read(A),
-    Write(A),
-}
+pub use squall_tensors::Outcome;
 
 pub trait Builder: Sized {
     type Array: Copy;
+    type Length: Clone + Into<Dim>;
 
-    fn form(&self, array: Self::Array) -> Outcome<(DType, Shape)>;
-    /// Of zeros.
-    fn fresh(&mut self, dtype: DType, shape: &[usize]) -> Outcome<Self::Array>;
-    /// Adds a call of a function of `squall::ops`.
-    fn apply(&mut self, function: &str, arguments: Vec<Argument<Self::Array>>) -> Outcome<()>;
+    fn graph(&mut self) -> &mut Graph;
+    fn value_of(&mut self, array: Self::Array, name: &str) -> Outcome<Value>;
+    fn array_of(&mut self, value: Value, name: &str) -> Outcome<Self::Array>;
+    fn length(length: &Dim) -> Self::Length;
+    /// Before the nodes of an operator.
+    fn begin(&mut self, operator: &str);
+    /// Around an operator that changes an array in place.
+    fn changing<R>(&mut self, array: Self::Array, add: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R>;
+}
+
+impl Builder for Graph {
+    type Array = Value;
+    type Length = Dim;
+
+    fn graph(&mut self) -> &mut Graph {
+        self
+    }
+
+    fn value_of(&mut self, value: Value, _: &str) -> Outcome<Value> {
+        Ok(value)
+    }
+
+    fn array_of(&mut self, value: Value, _: &str) -> Outcome<Value> {
+        Ok(value)
+    }
+
+    fn length(length: &Dim) -> Dim {
+        length.clone()
+    }
+
+    fn begin(&mut self, _: &str) {}
+
+    fn changing<R>(&mut self, _: Value, add: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R> {
+        add(self)
+    }
 }
 
 impl Builder for TaskGraph {
     type Array = Slot;
+    type Length = usize;
 
-    fn form(&self, array: Slot) -> Outcome<(DType, Shape)> {
-        self.describe(array)
+    fn graph(&mut self) -> &mut Graph {
+        Operators::graph(self)
     }
 
-    fn fresh(&mut self, dtype: DType, shape: &[usize]) -> Outcome<Slot> {
-        self.temporary_tensor(dtype, shape)
+    fn value_of(&mut self, slot: Slot, name: &str) -> Outcome<Value> {
+        Operators::value(self, slot, name)
     }
 
-    /// The shapes are constants of a small graph function, so the code is specialised to them.
-    fn apply(&mut self, function: &str, arguments: Vec<Argument<Slot>>) -> Outcome<()> {
-        let (mut slots, mut parameters, mut texts) = (Vec::new(), Vec::new(), Vec::new());
-        for argument in arguments {
-            let (slot, access) = match argument {
-                Argument::Read(slot) => (slot, "&"),
-                Argument::Write(slot) => (slot, "&mut "),
-                Argument::Literal(text) => {
-                    texts.push(text);
-                    continue;
-                }
-            };
-            parameters.push(format!("array{}: {access}[{}]", slots.len(), self.form(slot)?.0));
-            texts.push(format!("array{}", slots.len()));
-            slots.push(slot);
-        }
-        let (parameters, texts) = (parameters.join(", "), texts.join(", "));
-        let source = format!(
-            "use squall::ops;\n#[graph]\nfn {function}({parameters}) {{\n    ops::{function}({texts});\n}}\n"
-        );
-        self.task(&KernelFile::new(function, &source).entry(function)?, &slots).map(drop)
+    fn array_of(&mut self, value: Value, name: &str) -> Outcome<Slot> {
+        Operators::result(self, value, name)
+    }
+
+    fn length(length: &Dim) -> usize {
+        length.estimate() as usize
+    }
+
+    fn begin(&mut self, operator: &str) {
+        self.graph().label(&format!("`{operator}`"), operator);
+    }
+
+    /// A value never changes, so the operator is a task of its own.
+    fn changing<R>(&mut self, slot: Slot, add: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R> {
+        Operators::close(self);
+        let outcome = add(self).and_then(|added| Operators::change(self, slot, "target").map(|()| added));
+        Operators::close(self);
+        outcome
     }
 }
 
 /// An argument of an operator, with what its messages call it.
 #[derive(Clone)]
-pub(super) struct Operand<A> {
-    pub array: A,
+pub(super) struct Given {
+    pub value: Value,
     pub dtype: DType,
-    pub shape: Vec<usize>,
+    pub shape: Vec<Dim>,
     pub name: &'static str,
 }
 
-impl<A: Copy> Operand<A> {
-    pub fn read(&self) -> Argument<A> {
-        Argument::Read(self.array)
+impl Given {
+    pub fn read(&self) -> Argument {
+        Argument::Array(self.value)
     }
 
-    pub fn write(&self) -> Argument<A> {
-        Argument::Write(self.array)
+    pub fn count(&self) -> Dim {
+        Dim::product(&self.shape)
     }
 
-    pub fn count(&self) -> usize {
-        self.shape.iter().product()
+    pub fn misshapen<R>(&self, wanted: impl std::fmt::Display) -> Outcome<R> {
+        refuse(format!("`{}` has the shape {:?}, where {wanted} is needed", self.name, self.shape))
     }
 
-    /// Its shape, with leading ones up to `rank` axes and at least one.
-    pub fn padded(&self, rank: usize) -> Vec<usize> {
-        padded(&self.shape, rank)
+    /// Its lengths, if it has this many axes.
+    pub fn lengths<const N: usize>(&self, wanted: &str) -> Outcome<[Dim; N]> {
+        self.shape.clone().try_into().or_else(|_| self.misshapen(wanted))
+    }
+
+    /// Counts from the end if it is negative.
+    pub fn axis(&self, axis: isize) -> Outcome<usize> {
+        let rank = self.shape.len();
+        match if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) } {
+            Some(found) if found < rank => Ok(found),
+            _ => refuse(format!("`{}` has the shape {:?}, with no axis {axis}", self.name, self.shape)),
+        }
     }
 }
 
-pub(super) fn padded(shape: &[usize], rank: usize) -> Vec<usize> {
-    [&vec![1; rank.max(1).saturating_sub(shape.len())], shape].concat()
+pub(super) fn dims(lengths: &[impl Clone + Into<Dim>]) -> Vec<Dim> {
+    lengths.iter().cloned().map(Into::into).collect()
 }
 
-pub(super) fn literal<A>(value: impl Debug) -> Argument<A> {
-    Argument::Literal(format!("{value:?}"))
-}
-
-/// Of an enum or a struct of `squall::ops`, whose `Debug` is Rust.
-pub(super) fn named<A>(path: &str, value: impl Debug) -> Argument<A> {
-    Argument::Literal(format!("ops::{path}{value:?}"))
+/// Refused if the type cannot hold it.
+pub(super) fn number(name: &str, value: f64, dtype: DType) -> Outcome<Argument> {
+    Argument::number(value, dtype).or_else(|_| refuse(format!("`{name}` is {value}, which {dtype} cannot hold")))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,197 +135,110 @@ pub(super) enum Takes {
 }
 
 /// One use of an operator.
-pub(super) struct Site<'t, T> {
-    pub builder: &'t mut T,
-    pub name: &'static str,
+pub(super) struct Site<'b, B> {
+    builder: &'b mut B,
     /// Whether its operands were `f16`, and are worked on as `f32`.
     is_half: bool,
 }
 
-impl<'t, T: Builder> Site<'t, T> {
-    pub fn new(builder: &'t mut T, name: &'static str) -> Self {
-        Self { builder, name, is_half: false }
+/// Adds an operator with one result.
+pub(super) fn operator<B: Builder>(builder: &mut B, name: &str, add: impl FnOnce(&mut Site<B>) -> Outcome<Value>) -> Outcome<B::Array> {
+    operator_with(builder, name, |site| Ok([add(site)?])).map(|[result]| result)
+}
+
+/// Adds one with any number of results. Its errors get its name.
+pub(super) fn operator_with<B: Builder, const N: usize>(
+    builder: &mut B,
+    name: &str,
+    add: impl FnOnce(&mut Site<B>) -> Outcome<[Value; N]>,
+) -> Outcome<[B::Array; N]> {
+    builder.begin(name);
+    let mut site = Site { builder, is_half: false };
+    let results = add(&mut site).and_then(|values| values.iter().map(|value| site.result(*value, name)).collect());
+    let results: Vec<_> = results.map_err(|error| Error::Input(format!("`{name}`: {error}")))?;
+    Ok(std::array::from_fn(|position| results[position]))
+}
+
+impl<B: Builder> Site<'_, B> {
+    pub fn graph(&mut self) -> &mut Graph {
+        self.builder.graph()
     }
 
-    pub fn refuse<R>(&self, problem: impl std::fmt::Display) -> Outcome<R> {
-        Err(Error::Input(format!("`{}`: {problem}", self.name)))
+    fn result(&mut self, value: Value, name: &str) -> Outcome<B::Array> {
+        let narrows = self.is_half && self.graph().dtype(value) == DType::F32;
+        let value = if narrows { self.graph().cast(value, DType::F16)? } else { value };
+        self.builder.array_of(value, name)
     }
 
-    pub fn operand(&self, name: &'static str, array: T::Array) -> Outcome<Operand<T::Array>> {
-        let (dtype, shape) =
-            self.builder.form(array).or_else(|error| self.refuse(format!("`{name}`: {error}")))?;
-        Ok(Operand { array, dtype, shape: shape.to_vec(), name })
+    pub fn operand(&mut self, name: &'static str, array: B::Array) -> Outcome<Given> {
+        let value = self.builder.value_of(array, name).or_else(|error| refuse(format!("`{name}`: {error}")))?;
+        Ok(Given { value, dtype: self.graph().dtype(value), shape: self.graph().shape(value), name })
     }
 
     /// One of exactly this type.
-    pub fn typed(
-        &self,
-        name: &'static str,
-        array: T::Array,
-        dtype: DType,
-    ) -> Outcome<Operand<T::Array>> {
+    pub fn typed(&mut self, name: &'static str, array: B::Array, dtype: DType) -> Outcome<Given> {
         match self.operand(name, array)? {
-            found if found.dtype != dtype => {
-                self.refuse(format!("`{name}` is {}, where {dtype} is needed", found.dtype))
-            }
+            found if found.dtype != dtype => refuse(format!("`{name}` is {}, where {dtype} is needed", found.dtype)),
             found => Ok(found),
         }
     }
 
     /// Operands of one type.
-    pub fn operands<const N: usize>(
-        &mut self,
-        takes: Takes,
-        given: [(&'static str, T::Array); N],
-    ) -> Outcome<[Operand<T::Array>; N]> {
+    pub fn operands<const N: usize>(&mut self, takes: Takes, given: [(&'static str, B::Array); N]) -> Outcome<[Given; N]> {
         let first = self.operand(given[0].0, given[0].1)?;
-        if (matches!(takes, Takes::Numbers | Takes::NumbersAsTheyAre) && first.dtype == DType::Bool)
-            || (takes == Takes::Floats && !first.dtype.is_float())
-        {
+        if (takes != Takes::Anything && first.dtype == DType::Bool) || (takes == Takes::Floats && !first.dtype.is_float()) {
             let wanted = if takes == Takes::Floats { "floats" } else { "numbers" };
-            return self.refuse(format!(
-                "`{}` is {}, where {wanted} are needed; `cast` it",
-                first.name, first.dtype
-            ));
+            return refuse(format!("`{}` is {}, where {wanted} are needed; `cast` it", first.name, first.dtype));
         }
         self.is_half = first.dtype == DType::F16 && takes != Takes::Anything;
         let mut operands = Vec::new();
         for (name, array) in given {
             let own = self.operand(name, array)?;
             if own.dtype != first.dtype {
-                return self.refuse(format!(
-                    "`{name}` is {}, and `{}` is {}; `cast` one",
-                    own.dtype, first.name, first.dtype
-                ));
+                return refuse(format!("`{name}` is {}, and `{}` is {}; `cast` one", own.dtype, first.name, first.dtype));
             }
-            operands.push(if self.is_half && takes != Takes::NumbersAsTheyAre {
-                Operand { array: self.builder.cast(array, DType::F32)?, dtype: DType::F32, ..own }
-            } else {
-                own
-            });
+            let widens = self.is_half && takes != Takes::NumbersAsTheyAre;
+            operands.push(if widens { self.converted(own, DType::F32)? } else { own });
         }
         Ok(std::array::from_fn(|position| operands[position].clone()))
     }
 
-    pub fn shaped(&self, operand: &Operand<T::Array>, shape: &[usize]) -> Outcome<()> {
-        if operand.shape == shape { Ok(()) } else { self.misshapen(operand, format!("{shape:?}")) }
+    pub fn converted(&mut self, operand: Given, dtype: DType) -> Outcome<Given> {
+        Ok(Given { value: self.graph().cast(operand.value, dtype)?, dtype, ..operand })
     }
 
-    pub fn misshapen<R>(
-        &self,
-        operand: &Operand<T::Array>,
-        wanted: impl std::fmt::Display,
-    ) -> Outcome<R> {
-        self.refuse(format!(
-            "`{}` has the shape {:?}, where {wanted} is needed",
-            operand.name, operand.shape
-        ))
+    pub fn shaped(&mut self, operand: &Given, shape: &[Dim]) -> Outcome<()> {
+        if self.graph().may_have_shape(operand.value, shape) { Ok(()) } else { operand.misshapen(format!("{shape:?}")) }
     }
 
-    /// The lengths of an operand that has this many axes.
-    pub fn lengths<const N: usize>(
-        &self,
-        operand: &Operand<T::Array>,
-        wanted: &str,
-    ) -> Outcome<[usize; N]> {
-        operand.shape[..].try_into().or_else(|_| self.misshapen(operand, wanted))
+    pub fn broadcast(&mut self, shapes: &[(&str, &[Dim])]) -> Outcome<Vec<Dim>> {
+        let joint = self.graph().joint_shape(&Vec::from_iter(shapes.iter().map(|(_, shape)| shape.to_vec())));
+        let listed = || Vec::from_iter(shapes.iter().map(|(name, shape)| format!("`{name}` {shape:?}"))).join(", ");
+        joint.map_or_else(|| refuse(format!("the shapes do not broadcast: {}", listed())), Ok)
     }
 
-    /// Counts from the end if it is negative.
-    pub fn axis(&self, operand: &Operand<T::Array>, axis: isize) -> Outcome<usize> {
-        let rank = operand.shape.len();
-        let found = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) }
-            .filter(|found| *found < rank);
-        found.map_or_else(
-            || {
-                self.refuse(format!(
-                    "`{}` has the shape {:?}, with no axis {axis}",
-                    operand.name, operand.shape
-                ))
-            },
-            Ok,
-        )
+    /// Calls a function of `squall::ops` whose last argument is its result.
+    pub fn call(&mut self, function: &'static str, arguments: impl IntoIterator<Item = Argument>, dtype: DType, shape: &[Dim]) -> Outcome<Value> {
+        self.graph().call_for_one(function, arguments, dtype, shape)
     }
 
-    pub fn broadcast(&self, shapes: &[(&str, &[usize])]) -> Outcome<Vec<usize>> {
-        let rank = shapes.iter().map(|(_, shape)| shape.len()).max().unwrap_or(0);
-        let mut joint = vec![1; rank];
-        for (_, shape) in shapes {
-            for (all, own) in joint
-                .iter_mut()
-                .rev()
-                .zip(shape.iter().rev())
-                .filter(|(all, own)| **own != 1 && **all != **own)
-            {
-                if *all != 1 {
-                    let listed: Vec<_> =
-                        shapes.iter().map(|(name, shape)| format!("`{name}` {shape:?}")).collect();
-                    return self
-                        .refuse(format!("the shapes do not broadcast: {}", listed.join(", ")));
-                }
-                *all = *own;
-            }
+    /// What is changed in place, which cannot be worked on as another type, and an operand that goes with it.
+    pub fn state(&mut self, takes: Takes, (name, array): (&'static str, B::Array), other: &Given) -> Outcome<Given> {
+        let own = self.operand(name, array)?;
+        if matches!(own.dtype, DType::F16 | DType::Bool) || (takes == Takes::Floats && !own.dtype.is_float()) {
+            return refuse(format!("`{name}` is changed in place, which cannot be done to {}", own.dtype));
         }
-        Ok(joint)
-    }
-
-    /// A number as a literal of a type, if that holds it.
-    pub fn number(&self, name: &str, value: f64, dtype: DType) -> Outcome<Argument<T::Array>> {
-        let text = squall::Tensor::from_value(value)
-            .and_then(|number| number.convert(dtype))
-            .map(|number| number.format(0));
-        Ok(Argument::Literal(match text.ok().flatten().as_deref() {
-            None => return self.refuse(format!("`{name}` is {value}, which {dtype} cannot hold")),
-            Some("inf") => format!("{dtype}::INFINITY"),
-            Some("-inf") => format!("{dtype}::NEG_INFINITY"),
-            Some("NaN") => format!("{dtype}::NAN"),
-            Some(digits) => format!("{digits}_{dtype}"),
-        }))
-    }
-
-    pub fn fresh(&mut self, dtype: DType, shape: &[usize]) -> Outcome<T::Array> {
-        self.builder.fresh(dtype, shape).or_else(|error| self.refuse(error))
-    }
-
-    /// Adds a call whose last argument is its result.
-    pub fn produce(
-        &mut self,
-        function: &str,
-        arguments: impl IntoIterator<Item = Argument<T::Array>>,
-        dtype: DType,
-        shape: &[usize],
-    ) -> Outcome<T::Array> {
-        let out = self.fresh(dtype, shape)?;
-        self.builder
-            .apply(function, arguments.into_iter().chain([Argument::Write(out)]).collect())?;
-        self.narrowed(out)
-    }
-
-    pub fn narrowed(&mut self, result: T::Array) -> Outcome<T::Array> {
-        if self.is_half && self.builder.form(result)?.0 == DType::F32 {
-            self.builder.cast(result, DType::F16)
-        } else {
-            Ok(result)
+        if own.value == other.value {
+            return refuse(format!("`{}` and `{name}` are one tensor, which it writes; pass a copy", other.name));
         }
+        Ok(own)
     }
 
-    /// For what is changed in place, which cannot be worked on as another type.
-    pub fn state(
-        &self,
-        name: &'static str,
-        array: T::Array,
-        takes: Takes,
-    ) -> Outcome<Operand<T::Array>> {
-        match self.operand(name, array)? {
-            own if matches!(own.dtype, DType::F16 | DType::Bool)
-                || (takes == Takes::Floats && !own.dtype.is_float()) =>
-            {
-                self.refuse(format!(
-                    "`{name}` is changed in place, which cannot be done to {}",
-                    own.dtype
-                ))
-            }
-            own => Ok(own),
+    /// That it has the type and the shape of another.
+    pub fn alike(&mut self, operand: &Given, other: &Given) -> Outcome<()> {
+        if operand.dtype != other.dtype {
+            return refuse(format!("`{}` is {}, where {} is needed", operand.name, operand.dtype, other.dtype));
         }
+        self.shaped(operand, &other.shape)
     }
 }

@@ -1,20 +1,46 @@
 //! The operators by name, with their options as JSON, for other languages. Nothing here is stable.
 #![allow(missing_docs)]
 
+use super::builder::Builder;
 use super::*;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::Value as Json;
 use squall::{DType, Error, Slot, TaskGraph};
+use squall_tensors::{Dim, Graph, Value};
 use std::fmt::Debug;
 
-struct Options<'o>(&'o Value);
+pub struct Options<'o> {
+    pub values: &'o Json,
+    /// In place of values that are lengths, so that the task is not compiled for those.
+    pub lengths: Vec<(&'o str, Vec<Dim>)>,
+}
 
 impl Options<'_> {
     fn get<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Error> {
         let read = |value| {
             T::deserialize(value).map_err(|error| Error::Input(format!("`{name}`: {error}")))
         };
-        self.0.get(name).map_or_else(|| Ok(T::default()), read)
+        self.values.get(name).map_or_else(|| Ok(T::default()), read)
+    }
+
+    fn lengths(&self, name: &str) -> Result<Vec<Dim>, Error> {
+        match self.lengths.iter().find(|(own, _)| *own == name) {
+            Some((_, lengths)) => Ok(lengths.clone()),
+            None if self.values[name].is_number() => Ok(vec![self.get::<usize>(name)?.into()]),
+            None => Ok(Dim::list(&self.get::<Vec<_>>(name)?)),
+        }
+    }
+
+    fn exactly<const N: usize>(&self, name: &str) -> Result<[Dim; N], Error> {
+        self.lengths(name)?.try_into().map_err(|_| Error::Input(format!("`{name}` must be {N} lengths")))
+    }
+
+    fn length(&self, name: &str) -> Result<Dim, Error> {
+        self.exactly(name).map(|[length]| length)
+    }
+
+    fn order(&self) -> Result<Order, Error> {
+        Ok(if self.get("descending")? { Order::Descending } else { Order::Ascending })
     }
 
     fn pick<T: Debug + Copy>(&self, among: &[T]) -> Result<T, Error> {
@@ -36,17 +62,30 @@ impl Options<'_> {
     }
 }
 
-/// Gives the results, and then any operand that changes in place. A sparse matrix is three operands.
+/// The position of the operand that an operator changes in place.
+pub fn changed_operand(operator: &str) -> Option<usize> {
+    (operator == "axpy" || operator.ends_with("_encode") || operator.ends_with("_decode")).then_some(1)
+}
+
+/// As [`apply`], for slots whose shapes the task is compiled for.
+pub fn apply_to_slots(tasks: &mut TaskGraph, operator: &str, slots: &[Slot], options: &Json) -> Result<Vec<Slot>, Error> {
+    let add = |tasks: &mut TaskGraph| {
+        tasks.begin(operator);
+        let values = slots.iter().map(|slot| tasks.value_of(*slot, "operand")).collect::<Result<Vec<_>, _>>()?;
+        let results = apply(tasks.graph(), operator, &values, &Options { values: options, lengths: Vec::new() })?;
+        results.into_iter().map(|result| tasks.array_of(result, operator)).collect()
+    };
+    match changed_operand(operator) {
+        Some(position) => tasks.changing(slots[position], add),
+        None => add(tasks),
+    }
+}
+
+/// Gives the results. A sparse matrix is three operands.
 ///
 /// # Panics
 /// If there are too few operands.
-pub fn apply(
-    g: &mut TaskGraph,
-    operator: &str,
-    x: &[Slot],
-    options: &Value,
-) -> Result<Vec<Slot>, Error> {
-    let o = Options(options);
+pub fn apply(g: &mut Graph, operator: &str, x: &[Value], o: &Options) -> Result<Vec<Value>, Error> {
     let (listed, kernel): (Option<Vec<isize>>, Vec<usize>) = (o.get("axes")?, o.get("kernel")?);
     let axes = match listed.as_deref() {
         None => Axes::All,
@@ -54,14 +93,14 @@ pub fn apply(
         Some(axes) => Axes::Of(axes),
     };
     let csr = |first: usize, shape| {
-        o.get(shape).map(|shape| Csr {
+        o.exactly(shape).map(|shape| Csr {
             shape,
             offsets: x[first],
             columns: x[first + 1],
             values: x[first + 2],
         })
     };
-    let parts = |own: Csr| vec![own.offsets, own.columns, own.values];
+    let parts = |own: Csr<Value, Dim>| vec![own.offsets, own.columns, own.values];
     let norm = || {
         o.get("epsilon").map(|epsilon| BatchNorm {
             scale: x[1],
@@ -95,9 +134,9 @@ pub fn apply(
         "cast" => g.cast(x[0], o.pick(DType::ALL)?),
         "power" => g.power(x[0], x[1]),
         "select" => g.select(x[0], x[1], x[2]),
-        "axpy" => g.axpy(o.get("alpha")?, x[0], x[1]).map(|()| x[1]),
+        "axpy" => return g.axpy(o.get("alpha")?, x[0], x[1]).map(|()| Vec::new()),
         "axpby" => g.axpby(o.get("alpha")?, x[0], o.get("beta")?, x[1]),
-        "expand" => g.expand(x[0], &o.get::<Vec<_>>("shape")?),
+        "expand" => g.expand(x[0], &o.lengths("shape")?),
         "reduce" => {
             use Reduction::*;
             g.reduce(o.pick(&[Sum, Product, Mean, Min, Max])?, x[0], axes)
@@ -113,18 +152,18 @@ pub fn apply(
         "gram" => g.gram(x[0]),
         "transpose" => g.transpose(x[0]),
         "permute" => g.permute(x[0], &o.get::<Vec<_>>("order")?),
-        "reshape" => g.reshape(x[0], &o.get::<Vec<_>>("shape")?),
+        "reshape" => g.reshape(x[0], &o.lengths("shape")?),
         "concatenate" => g.concatenate(x, o.get("axis")?),
         "least_squares" => g.least_squares(x[0], x[1]),
         "to_dense" => g.to_dense(csr(0, "shape")?),
         "sparse_times_dense" => g.sparse_times_dense(csr(0, "shape")?, x[3]),
         "dense_times_sparse" => g.dense_times_sparse(x[3], csr(0, "shape")?),
-        "to_sparse" => return g.to_sparse(x[0], o.get("room")?).map(parts),
+        "to_sparse" => return g.to_sparse(x[0], o.length("room")?).map(parts),
         "sparse_transpose" => return g.sparse_transpose(csr(0, "shape")?).map(parts),
         "sparse_add" => return g.sparse_add(csr(0, "shape")?, csr(3, "other")?).map(parts),
         "sparse_times_sparse" => {
             return g
-                .sparse_times_sparse(csr(0, "shape")?, csr(3, "other")?, o.get("room")?)
+                .sparse_times_sparse(csr(0, "shape")?, csr(3, "other")?, o.length("room")?)
                 .map(parts);
         }
         "convolve" => g.convolve(x[0], x[1], x.get(2).copied(), o.get("relu")?, &o.sliding()?),
@@ -147,17 +186,16 @@ pub fn apply(
         "crop" => g.crop(x[0], o.get("corner")?, o.get("size")?),
         "normalise" => g.normalise(x[0], &o.get::<Vec<_>>("mean")?, &o.get::<Vec<_>>("deviation")?),
         "hwc_to_chw" => g.hwc_to_chw(x[0]),
-        "threshold_encode" => {
-            return Ok(vec![
-                g.threshold_encode(x[0], o.get("threshold")?, x[1], o.get("room")?)?,
-                x[1],
-            ]);
-        }
-        "bitmap_encode" => {
-            return Ok(vec![g.bitmap_encode(x[0], o.get("threshold")?, x[1])?, x[1]]);
-        }
-        "threshold_decode" => g.threshold_decode(x[0], o.get("threshold")?, x[1]).map(|()| x[1]),
-        "bitmap_decode" => g.bitmap_decode(x[0], o.get("threshold")?, x[1]).map(|()| x[1]),
+        "threshold_encode" => g.threshold_encode(x[0], o.get("threshold")?, x[1], o.length("room")?),
+        "bitmap_encode" => g.bitmap_encode(x[0], o.get("threshold")?, x[1]),
+        "threshold_decode" => return g.threshold_decode(x[0], o.get("threshold")?, x[1]).map(|()| Vec::new()),
+        "bitmap_decode" => return g.bitmap_decode(x[0], o.get("threshold")?, x[1]).map(|()| Vec::new()),
+        "sort" => g.sort(x[0], o.get("axis")?, o.order()?),
+        "argsort" => g.argsort(x[0], o.get("axis")?, o.order()?),
+        "sort_by_key" => return g.sort_by_key(x[0], x[1], o.get("axis")?, o.order()?).map(Vec::from),
+        "top_k" => return g.top_k(x[0], o.length("k")?, o.get("axis")?, o.order()?).map(Vec::from),
+        "fft" => g.fft(x[0], o.get("axis")?),
+        "inverse_fft" => g.inverse_fft(x[0], o.get("axis")?),
         other => Err(Error::Input(format!("there is no operator `{other}`"))),
     };
     Ok(vec![one?])

@@ -1,5 +1,6 @@
-use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes};
+use super::builder::{Builder, Given, Outcome, Site, Takes, number, operator, operator_with};
 use squall::DType;
+use squall_tensors::{Argument, refuse};
 
 /// Gradients in few bytes. An encoder adds `gradient` to `residual`, in place, and takes out of that one step of
 /// `threshold` for every element that has reached it. A decoder adds those steps to `target`, in place.
@@ -11,15 +12,13 @@ pub trait Compression: Builder {
         gradient: Self::Array,
         threshold: f64,
         residual: Self::Array,
-        room: usize,
+        room: Self::Length,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "threshold_encode");
-        site.produce(
-            "threshold_encode",
-            encoding(&site, gradient, threshold, residual)?,
-            DType::I32,
-            &[room],
-        )
+        let add = |site: &mut Site<Self>| {
+            let (arguments, _) = encoding(site, gradient, threshold, residual)?;
+            site.call("threshold_encode", arguments, DType::I32, &[room.into()])
+        };
+        self.changing(residual, |builder| operator(builder, "threshold_encode", add))
     }
 
     /// A message that is out of order, or names an element that `target` lacks, fails the run.
@@ -29,15 +28,12 @@ pub trait Compression: Builder {
         threshold: f64,
         target: Self::Array,
     ) -> Outcome<()> {
-        let site = Site::new(self, "threshold_decode");
-        let (message, target) = (
-            site.typed("message", message, DType::I32)?,
-            site.state("target", target, Takes::Floats)?,
-        );
-        site.builder.apply(
-            "threshold_decode",
-            vec![message.read(), step(&site, threshold, &target)?, target.write()],
-        )
+        let add = |site: &mut Site<Self>| {
+            let message = site.typed("message", message, DType::I32)?;
+            let target = site.state(Takes::Floats, ("target", target), &message)?;
+            site.graph().call("threshold_decode", stepping(&message, threshold, &target)?, Vec::new()).map(|_| [])
+        };
+        self.changing(target, |builder| operator_with(builder, "threshold_decode", add).map(drop))
     }
 
     /// Gives two bits for each element, in words of `u32`. It is the smaller once a sixteenth of the elements step.
@@ -47,14 +43,12 @@ pub trait Compression: Builder {
         threshold: f64,
         residual: Self::Array,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "bitmap_encode");
-        let words = site.operand("residual", residual)?.count().div_ceil(16);
-        site.produce(
-            "bitmap_encode",
-            encoding(&site, gradient, threshold, residual)?,
-            DType::U32,
-            &[words],
-        )
+        let add = |site: &mut Site<Self>| {
+            let (arguments, residual) = encoding(site, gradient, threshold, residual)?;
+            let words = site.graph().quotient_up(residual.count(), 16);
+            site.call("bitmap_encode", arguments, DType::U32, &[words])
+        };
+        self.changing(residual, |builder| operator(builder, "bitmap_encode", add))
     }
 
     /// For a message from [`bitmap_encode`](Self::bitmap_encode).
@@ -64,41 +58,31 @@ pub trait Compression: Builder {
         threshold: f64,
         target: Self::Array,
     ) -> Outcome<()> {
-        let site = Site::new(self, "bitmap_decode");
-        let (message, target) = (
-            site.typed("message", message, DType::U32)?,
-            site.state("target", target, Takes::Floats)?,
-        );
-        site.shaped(&message, &[target.count().div_ceil(16)])?;
-        site.builder.apply(
-            "bitmap_decode",
-            vec![message.read(), step(&site, threshold, &target)?, target.write()],
-        )
+        let add = |site: &mut Site<Self>| {
+            let message = site.typed("message", message, DType::U32)?;
+            let target = site.state(Takes::Floats, ("target", target), &message)?;
+            let words = site.graph().quotient_up(target.count(), 16);
+            site.shaped(&message, &[words])?;
+            site.graph().call("bitmap_decode", stepping(&message, threshold, &target)?, Vec::new()).map(|_| [])
+        };
+        self.changing(target, |builder| operator_with(builder, "bitmap_decode", add).map(drop))
     }
 }
 
 impl<T: Builder> Compression for T {}
 
-fn step<T: Builder>(
-    site: &Site<T>,
-    threshold: f64,
-    like: &Operand<T::Array>,
-) -> Outcome<Argument<T::Array>> {
-    if threshold > 0.0 {
-        site.number("threshold", threshold, like.dtype)
-    } else {
-        site.refuse("`threshold` must be above zero")
+/// The arguments of an encoder or a decoder.
+fn stepping(source: &Given, threshold: f64, state: &Given) -> Outcome<[Argument; 3]> {
+    match threshold > 0.0 {
+        true => Ok([source.read(), number("threshold", threshold, state.dtype)?, Argument::Changed(state.value)]),
+        false => refuse("`threshold` must be above zero"),
     }
 }
 
-fn encoding<T: Builder>(
-    site: &Site<T>,
-    gradient: T::Array,
-    threshold: f64,
-    residual: T::Array,
-) -> Outcome<[Argument<T::Array>; 3]> {
-    let residual = site.state("residual", residual, Takes::Floats)?;
-    let gradient = site.typed("gradient", gradient, residual.dtype)?;
-    site.shaped(&gradient, &residual.shape)?;
-    Ok([gradient.read(), step(site, threshold, &residual)?, residual.write()])
+/// Those of an encoder, and its residual.
+fn encoding<B: Builder>(site: &mut Site<B>, gradient: B::Array, threshold: f64, residual: B::Array) -> Outcome<([Argument; 3], Given)> {
+    let gradient = site.operand("gradient", gradient)?;
+    let residual = site.state(Takes::Floats, ("residual", residual), &gradient)?;
+    site.alike(&gradient, &residual)?;
+    Ok((stepping(&gradient, threshold, &residual)?, residual))
 }

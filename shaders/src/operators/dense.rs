@@ -1,6 +1,9 @@
-use super::builder::{Argument, Builder, Outcome, Site, Takes, literal, named, padded};
+use super::builder::{Builder, Given, Outcome, Site, Takes, dims, operator};
 use squall::DType;
-use squall::ops::Product;
+use squall_tensors::{Argument, Dim, Graph, Value, refuse};
+
+/// With fewer rows than this, a product does not repay a copy of its right side in the order of its columns.
+const FEWEST_ROWS_TO_TURN: i64 = 8;
 
 /// Matrices.
 pub trait Dense: Builder {
@@ -17,46 +20,20 @@ pub trait Dense: Builder {
         b: Self::Array,
         transposes_b: bool,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "matmul");
-        let [a, b] = site.operands(Takes::NumbersAsTheyAre, [("a", a), ("b", b)])?;
-        let (a_batch, rows, inner) = match a.shape[..] {
-            [] => return site.misshapen(&a, "a vector or a matrix"),
-            [inner] => (&[][..], None, inner),
-            [ref batch @ .., inner, rows] if transposes_a => (batch, Some(rows), inner),
-            [ref batch @ .., rows, inner] => (batch, Some(rows), inner),
-        };
-        let (b_batch, b_inner, columns) = match b.shape[..] {
-            [] => return site.misshapen(&b, "a vector or a matrix"),
-            [inner] => (&[][..], inner, None),
-            [ref batch @ .., columns, inner] if transposes_b => (batch, inner, Some(columns)),
-            [ref batch @ .., inner, columns] => (batch, inner, Some(columns)),
-        };
-        if b_inner != inner {
-            return site.refuse(format!(
-                "`a` {:?} has {inner} columns, and `b` {:?} has {b_inner} rows",
-                a.shape, b.shape
-            ));
-        }
-        let batch = site.broadcast(&[("a", a_batch), ("b", b_batch)])?;
-        let sizes = Product {
-            rows: rows.unwrap_or(1),
-            inner,
-            columns: columns.unwrap_or(1),
-            transposes_a,
-            transposes_b,
-        };
-        let arguments = [
-            named("", sizes),
-            a.read(),
-            literal(padded(a_batch, batch.len())),
-            b.read(),
-            literal(padded(b_batch, batch.len())),
-        ];
-        let shape: Vec<_> = batch.into_iter().chain(rows).chain(columns).collect();
-        match a.dtype {
-            DType::F16 => site.produce("half_matmul", arguments, DType::F32, &shape),
-            dtype => site.produce("batched_matmul", arguments, dtype, &shape),
-        }
+        operator(self, "matmul", |site| {
+            let [a, b] = site.operands(Takes::NumbersAsTheyAre, [("a", a), ("b", b)])?;
+            let dtype = if a.dtype == DType::F16 { DType::F32 } else { a.dtype };
+            product(site, (&a, transposes_a), (&b, transposes_b), dtype)
+        })
+    }
+
+    /// As [`matmul`](Self::matmul), with the products and their sums in a wider type.
+    #[doc(hidden)]
+    fn matmul_as(&mut self, a: Self::Array, b: Self::Array, dtype: DType) -> Outcome<Self::Array> {
+        operator(self, "matmul", |site| {
+            let (a, b) = (site.operand("a", a)?, site.operand("b", b)?);
+            product(site, (&a, false), (&b, false), dtype)
+        })
     }
 
     /// `XᵀX`
@@ -66,91 +43,93 @@ pub trait Dense: Builder {
 
     /// Reverses the order of the axes.
     fn transpose(&mut self, x: Self::Array) -> Outcome<Self::Array> {
-        self.permute(x, &(0..self.form(x)?.1.len() as isize).rev().collect::<Vec<_>>())
+        operator(self, "transpose", |site| {
+            let x = site.operand("x", x)?;
+            site.graph().permuted(x.value, &Vec::from_iter((0..x.shape.len()).rev()))
+        })
     }
 
     /// Makes axis `k` of the result what `order[k]` is of `x`.
     fn permute(&mut self, x: Self::Array, order: &[isize]) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "permute");
-        let x = site.operand("x", x)?;
-        let axes = order.iter().map(|axis| site.axis(&x, *axis)).collect::<Outcome<Vec<_>>>()?;
-        if axes.len() != x.shape.len() || (0..axes.len()).any(|axis| !axes.contains(&axis)) {
-            return site.refuse(format!(
-                "`order` is {order:?}, which must name each of the {} axes of `x` once",
-                x.shape.len()
-            ));
-        }
-        let shape: Vec<_> = axes.iter().map(|axis| x.shape[*axis]).collect();
-        match axes.is_sorted() {
-            true => site.produce("copy", [x.read()], x.dtype, &shape),
-            false => site.produce(
-                "transpose",
-                [x.read(), literal(&x.shape), literal(axes)],
-                x.dtype,
-                &shape,
-            ),
-        }
+        operator(self, "permute", |site| {
+            let x = site.operand("x", x)?;
+            let axes = order.iter().map(|axis| x.axis(*axis)).collect::<Outcome<Vec<_>>>()?;
+            let rank = x.shape.len();
+            if axes.len() != rank || (0..rank).any(|axis| !axes.contains(&axis)) {
+                return refuse(format!("`order` is {order:?}, which must name each of the {rank} axes of `x` once"));
+            }
+            site.graph().permuted(x.value, &axes)
+        })
     }
 
     /// A copy in another shape.
-    fn reshape(&mut self, x: Self::Array, shape: &[usize]) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "reshape");
-        let x = site.operand("x", x)?;
-        if squall::Shape::new(shape).or_else(|error| site.refuse(error))?.count() != x.count() {
-            return site.misshapen(&x, format!("one with as many elements as {shape:?}"));
-        }
-        site.produce("copy", [x.read()], x.dtype, shape)
+    fn reshape(&mut self, x: Self::Array, shape: &[Self::Length]) -> Outcome<Self::Array> {
+        operator(self, "reshape", |site| {
+            let x = site.operand("x", x)?;
+            site.graph().reshaped(x.value, &dims(shape))
+        })
     }
 
     /// Joins arrays along an axis: 0 stacks the rows of matrices, and 1 sets their columns side by side.
     fn concatenate(&mut self, parts: &[Self::Array], axis: isize) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "concatenate");
-        let parts =
-            parts.iter().map(|part| site.operand("parts", *part)).collect::<Outcome<Vec<_>>>()?;
-        let Some(first) = parts.first() else { return site.refuse("`parts` is empty") };
-        let (axis, mut shape) = (site.axis(first, axis)?, first.shape.clone());
-        shape[axis] = 0;
-        for (position, part) in parts.iter().enumerate() {
-            let fits = part.shape.len() == shape.len()
-                && (0..shape.len()).all(|own| own == axis || part.shape[own] == shape[own]);
-            if !fits || part.dtype != first.dtype {
-                return site.refuse(format!(
-                    "part {position} is {}{:?}, and part 0 is {}{:?}",
-                    part.dtype, part.shape, first.dtype, first.shape
-                ));
-            }
-            shape[axis] = shape[axis].saturating_add(part.shape[axis]);
-        }
-        let (out, rows, mut start) =
-            (site.fresh(first.dtype, &shape)?, shape[..axis].iter().product::<usize>(), 0);
-        for part in parts.iter().filter(|part| part.count() > 0) {
-            site.builder.apply(
-                "place_columns",
-                vec![part.read(), literal(rows), literal(start), Argument::Write(out)],
-            )?;
-            start += part.count() / rows;
-        }
-        Ok(out)
+        operator(self, "concatenate", |site| {
+            let parts = parts.iter().map(|part| site.operand("parts", *part)).collect::<Outcome<Vec<_>>>()?;
+            let Some(first) = parts.first() else { return refuse("`parts` is empty") };
+            site.graph().concatenated(&Vec::from_iter(parts.iter().map(|part| part.value)), first.axis(axis)?)
+        })
     }
 
     /// The `x` for which `a·x` is nearest to `b`, a vector or a matrix. Columns of `a` that depend on each other fail the run.
     fn least_squares(&mut self, a: Self::Array, b: Self::Array) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "least_squares");
-        let [a, b] = site.operands(Takes::Floats, [("a", a), ("b", b)])?;
-        let [rows, columns] = site.lengths(&a, "a matrix")?;
-        if rows < columns {
-            return site.misshapen(&a, "one with at least as many rows as columns");
-        }
-        if b.shape.first() != Some(&rows) || b.shape.len() > 2 {
-            return site.misshapen(&b, format!("a vector or a matrix of {rows} rows"));
-        }
-        site.produce(
-            "least_squares",
-            [a.read(), literal(rows), literal(columns), b.read()],
-            a.dtype,
-            &[&[columns], &b.shape[1..]].concat(),
-        )
+        operator(self, "least_squares", |site| {
+            let [a, b] = site.operands(Takes::Floats, [("a", a), ("b", b)])?;
+            let [rows, columns] = a.lengths("a matrix")?;
+            if !site.graph().may_be_at_most(&columns, &rows) {
+                return a.misshapen("one with at least as many rows as columns");
+            }
+            if !(1..=2).contains(&b.shape.len()) || !site.graph().may_equal(&b.shape[0], &rows) {
+                return b.misshapen(format!("a vector or a matrix of {rows} rows"));
+            }
+            let shape = [std::slice::from_ref(&columns), &b.shape[1..]].concat();
+            site.call("least_squares", [a.read(), Argument::Size(rows), Argument::Size(columns), b.read()], a.dtype, &shape)
+        })
     }
 }
 
 impl<T: Builder> Dense for T {}
+
+fn as_stack(graph: &mut Graph, (side, is_transposed): (&Given, bool)) -> Outcome<Value> {
+    match side.shape.len() {
+        0 => side.misshapen("a vector or a matrix"),
+        rank @ 2.. if is_transposed => graph.move_axis(side.value, rank - 1, rank - 2),
+        _ => Ok(side.value),
+    }
+}
+
+/// Each side comes with whether it is transposed.
+fn product<B: Builder>(site: &mut Site<B>, left: (&Given, bool), right: (&Given, bool), dtype: DType) -> Outcome<Value> {
+    let graph = site.graph();
+    let (a, mut b) = (as_stack(graph, left)?, as_stack(graph, right)?);
+    let (of_a, of_b) = (graph.shape(a), graph.shape(b));
+    let (a_batch, a_matrix) = of_a.split_at(of_a.len().saturating_sub(2));
+    let (b_batch, b_matrix) = of_b.split_at(of_b.len().saturating_sub(2));
+    let inner = &of_a[of_a.len() - 1];
+    if !graph.may_equal(inner, &b_matrix[0]) {
+        let (a, b) = (&left.0.shape, &right.0.shape);
+        return refuse(format!("`a` {a:?} has {inner} columns, and `b` {b:?} has {} rows", b_matrix[0]));
+    }
+    // Neighbouring lanes read neighbouring columns. Weights are put in that order once.
+    let rows = Dim::product(&of_a[..of_a.len() - 1]);
+    let repays_a_copy = graph.is_constant(b) || rows.estimate() >= FEWEST_ROWS_TO_TURN;
+    if b_matrix.len() == 2 && !b_matrix[1].is(1) && !graph.steps(b)[of_b.len() - 1].is(1) && repays_a_copy {
+        b = graph.stored(b)?;
+    }
+    // With one matrix on the right, the whole stack on the left is one matrix of many rows.
+    if b_batch.is_empty() {
+        return graph.contracted(a, b, 0, 1, dtype);
+    }
+    let batch = site.broadcast(&[("a", a_batch), ("b", b_batch)])?;
+    let graph = site.graph();
+    let (a, b) = (graph.expand(a, &[&batch, a_matrix].concat())?, graph.expand(b, &[&batch, b_matrix].concat())?);
+    graph.contracted(a, b, batch.len(), 1, dtype)
+}

@@ -1,7 +1,7 @@
 //! The operators of [`squall::ops`] as tasks of a graph that a host builds.
 //!
 //! Each takes slots, checks their types and shapes, and gives a slot for its result. That is a temporary until
-//! [`TaskGraph::output`] asks for it.
+//! [`TaskGraph::output`] asks for it. Operators that follow each other fuse where that spares a pass over memory.
 //!
 //! ```
 //! use squall::{Device, ExecutionPlan, TaskGraph, Tensor};
@@ -24,19 +24,27 @@ pub mod builder;
 #[doc(hidden)]
 pub mod by_name;
 mod compression;
+#[doc(hidden)]
+pub mod convolution;
 mod dense;
 mod elementwise;
+mod fourier;
 mod images;
 mod networks;
+#[doc(hidden)]
+pub mod padding;
 mod reductions;
+mod sorting;
 mod sparse;
 
 pub use compression::Compression;
 pub use dense::Dense;
 pub use elementwise::Elementwise;
+pub use fourier::Fourier;
 pub use images::Images;
 pub use networks::{BatchNorm, Networks, Sliding};
 pub use reductions::{Axes, Reductions};
+pub use sorting::{Order, Sorting};
 pub use sparse::{Csr, Sparse};
 pub use squall::ops::{Binary, Comparison, Filter, Reduction, Unary};
 

@@ -1,10 +1,8 @@
-use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes, literal, named};
+use super::builder::{Builder, Given, Outcome, Site, Takes, number, operator, operator_with};
+use super::convolution::{Channels, Track, Window, convolution};
 use super::{Axes, Reduction, Reductions};
-use squall::ops::{Channels, Window};
 use squall::{DType, Slot};
-
-/// Keeps every sum and product of a window's numbers within a kernel's 32 bits.
-const LARGEST_REACH: usize = 1 << 30;
+use squall_tensors::{Argument, Dim, Operand, Value, refuse};
 
 /// How a convolution or a pool moves over images of one to three axes. Each list has a number for each axis, or one for all.
 #[derive(Clone, Debug)]
@@ -65,19 +63,18 @@ pub trait Networks: Builder {
         relu: bool,
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let (dtype, shape) = self.form(filter)?;
-        let bias = bias.map_or_else(|| self.fresh(dtype, &shape[..shape.len().min(1)]), Ok)?;
-        let mut site = Site::new(self, "convolve");
-        let [x, filter, bias] =
-            site.operands(Takes::Numbers, [("x", x), ("filter", filter), ("bias", bias)])?;
-        let (shape, sizes) = convolution(&site, &x, &filter, sliding)?;
-        site.shaped(&bias, &filter.shape[..1])?;
-        site.produce(
-            "convolve",
-            sizes.into_iter().chain([x.read(), filter.read(), bias.read(), literal(relu)]),
-            x.dtype,
-            &shape,
-        )
+        operator(self, "convolve", |site| {
+            let [images, filter] = site.operands(Takes::Numbers, [("x", x), ("filter", filter)])?;
+            let (channels, window) = sliding.for_convolution(site, &images, &filter)?;
+            let mut result = convolution(site.graph(), images.value, filter.value, &channels, &window, images.dtype)?;
+            if let Some(bias) = bias {
+                let [_, bias] = site.operands(Takes::Numbers, [("x", x), ("bias", bias)])?;
+                site.shaped(&bias, &filter.shape[..1])?;
+                let bias = site.graph().along(bias.value, 1, images.shape.len())?;
+                result = site.graph().compute(result + bias)?;
+            }
+            if relu { site.graph().compute(result.max(0.0)) } else { Ok(result) }
+        })
     }
 
     /// The gradient with respect to `x`, from that with respect to the result before any ReLU.
@@ -88,8 +85,7 @@ pub trait Networks: Builder {
         gradient: Self::Array,
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let site = Site::new(self, "convolve_data_gradient");
-        convolution_gradient(site, [x, filter, gradient], sliding, |[x, filter]| [x, filter])
+        convolution_gradient(self, "convolve_data_gradient", [x, filter, gradient], sliding, |[x, filter]| [x, filter])
     }
 
     /// Likewise with respect to `filter`. That of the bias is the sum of `gradient` over all but its channels.
@@ -100,8 +96,7 @@ pub trait Networks: Builder {
         gradient: Self::Array,
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let site = Site::new(self, "convolve_filter_gradient");
-        convolution_gradient(site, [x, filter, gradient], sliding, |[x, filter]| [filter, x])
+        convolution_gradient(self, "convolve_filter_gradient", [x, filter, gradient], sliding, |[x, filter]| [filter, x])
     }
 
     /// The greatest under each window of the size `kernel`.
@@ -111,10 +106,10 @@ pub trait Networks: Builder {
         kernel: &[usize],
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "max_pool");
-        let [x] = site.operands(Takes::Numbers, [("x", x)])?;
-        let (shape, window) = window(&site, &x, kernel, sliding)?;
-        site.produce("max_pool", [window, x.read()], x.dtype, &shape)
+        operator(self, "max_pool", |site| {
+            let [x] = site.operands(Takes::Numbers, [("x", x)])?;
+            sliding.for_pool(site, &x, kernel)?.pool(site.graph(), Reduction::Max, false, x.value)
+        })
     }
 
     /// The row-major index in `x` of each greatest, as `i64`.
@@ -124,10 +119,11 @@ pub trait Networks: Builder {
         kernel: &[usize],
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "max_pool_indices");
-        let [x] = site.operands(Takes::Numbers, [("x", x)])?;
-        let (shape, window) = window(&site, &x, kernel, sliding)?;
-        site.produce("max_pool_indices", [window, x.read()], DType::I64, &shape)
+        operator(self, "max_pool_indices", |site| {
+            let [x] = site.operands(Takes::Numbers, [("x", x)])?;
+            let window = sliding.for_pool(site, &x, kernel)?;
+            site.call("max_pool_indices", [window.argument(), x.read()], DType::I64, &[&x.shape[..2], &window.output].concat())
+        })
     }
 
     /// The gradient with respect to `x`, from that with respect to the result.
@@ -138,11 +134,12 @@ pub trait Networks: Builder {
         kernel: &[usize],
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "max_pool_gradient");
-        let [x, gradient] = site.operands(Takes::Numbers, [("x", x), ("gradient", gradient)])?;
-        let (shape, window) = window(&site, &x, kernel, sliding)?;
-        site.shaped(&gradient, &shape)?;
-        site.produce("max_pool_gradient", [window, x.read(), gradient.read()], x.dtype, &x.shape)
+        operator(self, "max_pool_gradient", |site| {
+            let [x, gradient] = site.operands(Takes::Numbers, [("x", x), ("gradient", gradient)])?;
+            let window = sliding.for_pool(site, &x, kernel)?;
+            site.shaped(&gradient, &[&x.shape[..2], &window.output].concat())?;
+            site.call("max_pool_gradient", [window.argument(), x.read(), gradient.read()], x.dtype, &x.shape)
+        })
     }
 
     /// The mean under each window of the size `kernel`.
@@ -152,15 +149,10 @@ pub trait Networks: Builder {
         kernel: &[usize],
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "average_pool");
-        let [x] = site.operands(Takes::Floats, [("x", x)])?;
-        let (shape, window) = window(&site, &x, kernel, sliding)?;
-        site.produce(
-            "average_pool",
-            [window, literal(sliding.counts_padding), x.read()],
-            x.dtype,
-            &shape,
-        )
+        operator(self, "average_pool", |site| {
+            let [x] = site.operands(Takes::Floats, [("x", x)])?;
+            sliding.for_pool(site, &x, kernel)?.pool(site.graph(), Reduction::Mean, sliding.counts_padding, x.value)
+        })
     }
 
     /// The gradient with respect to `x`, from that with respect to the result.
@@ -171,49 +163,41 @@ pub trait Networks: Builder {
         kernel: &[usize],
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "average_pool_gradient");
-        let [x, gradient] = site.operands(Takes::Floats, [("x", x), ("gradient", gradient)])?;
-        let (shape, window) = window(&site, &x, kernel, sliding)?;
-        site.shaped(&gradient, &shape)?;
-        site.produce(
-            "average_pool_gradient",
-            [window, literal(sliding.counts_padding), gradient.read()],
-            x.dtype,
-            &x.shape,
-        )
+        operator(self, "average_pool_gradient", |site| {
+            let [x, gradient] = site.operands(Takes::Floats, [("x", x), ("gradient", gradient)])?;
+            let window = sliding.for_pool(site, &x, kernel)?;
+            site.shaped(&gradient, &[&x.shape[..2], &window.output].concat())?;
+            let arguments = [window.argument(), Argument::flag(sliding.counts_padding), gradient.read()];
+            site.call("average_pool_gradient", arguments, x.dtype, &x.shape)
+        })
     }
 
     /// The mean and the variance of each channel, which [`batch_norm`](Self::batch_norm) takes in training.
     fn batch_statistics(&mut self, x: Self::Array) -> Outcome<(Self::Array, Self::Array)> {
-        let site = Site::new(self, "batch_statistics");
-        let own = site.operand("x", x)?;
-        around_channels(&site, &own)?;
-        let axes: Vec<_> = (0..own.shape.len() as isize).filter(|axis| *axis != 1).collect();
-        Ok((
-            self.reduce(Reduction::Mean, x, Axes::Of(&axes))?,
-            self.variance(x, Axes::Of(&axes), 0)?,
-        ))
+        let both = operator_with(self, "batch_statistics", |site| {
+            let [x] = site.operands(Takes::Floats, [("x", x)])?;
+            around_channels(&x)?;
+            let axes: Vec<_> = (0..x.shape.len() as isize).filter(|axis| *axis != 1).collect();
+            let graph = site.graph();
+            Ok([graph.reduce(Reduction::Mean, x.value, Axes::Of(&axes))?, graph.variance(x.value, Axes::Of(&axes), 0)?])
+        });
+        both.map(Into::into)
     }
 
     /// `(x − mean) / √(variance + epsilon) · scale + bias`
     fn batch_norm(&mut self, x: Self::Array, norm: BatchNorm<Self::Array>) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "batch_norm");
-        let given = [
-            ("x", x),
-            ("scale", norm.scale),
-            ("bias", norm.bias),
-            ("mean", norm.mean),
-            ("variance", norm.variance),
-        ];
-        let [x, vectors @ ..] = site.operands(Takes::Floats, given)?;
-        let (shape, epsilon) =
-            (around_channels(&site, &x)?, site.number("epsilon", norm.epsilon, x.dtype)?);
-        vectors.iter().try_for_each(|vector| site.shaped(vector, &shape[1..2]))?;
-        let arguments = [x.read(), literal(shape)]
-            .into_iter()
-            .chain(vectors.iter().map(Operand::read))
-            .chain([epsilon]);
-        site.produce("batch_norm", arguments, x.dtype, &x.shape)
+        operator(self, "batch_norm", |site| {
+            let given = [("x", x), ("scale", norm.scale), ("bias", norm.bias), ("mean", norm.mean), ("variance", norm.variance)];
+            let [x, vectors @ ..] = site.operands(Takes::Floats, given)?;
+            number("epsilon", norm.epsilon, x.dtype)?;
+            let shape = around_channels(&x)?;
+            vectors.iter().try_for_each(|vector| site.shaped(vector, &shape[1..2]))?;
+            let ([scale, bias, mean, variance], graph) = (vectors.map(|vector| vector.value), site.graph());
+            let factor = graph.compute(scale / (variance + norm.epsilon).sqrt())?;
+            let mut along = |vector: Value| graph.along(vector, 1, x.shape.len());
+            let normalised = (x.value - along(mean)?) * along(factor)? + along(bias)?;
+            graph.compute(normalised)
+        })
     }
 
     /// The gradients with respect to `x`, the scale and the bias. In training, the mean and the variance depend on `x` too.
@@ -224,154 +208,78 @@ pub trait Networks: Builder {
         is_training: bool,
         gradient: Self::Array,
     ) -> Outcome<[Self::Array; 3]> {
-        let mut site = Site::new(self, "batch_norm_gradient");
-        let given = [
-            ("x", x),
-            ("gradient", gradient),
-            ("scale", norm.scale),
-            ("mean", norm.mean),
-            ("variance", norm.variance),
-        ];
-        let [x, gradient, vectors @ ..] = site.operands(Takes::Floats, given)?;
-        let (shape, epsilon) =
-            (around_channels(&site, &x)?, site.number("epsilon", norm.epsilon, x.dtype)?);
-        vectors.iter().try_for_each(|vector| site.shaped(vector, &shape[1..2]))?;
-        site.shaped(&gradient, &x.shape)?;
-        let (of_x, of_scale) = (site.fresh(x.dtype, &x.shape)?, site.fresh(x.dtype, &shape[1..2])?);
-        let rest = [
-            epsilon,
-            literal(is_training),
-            gradient.read(),
-            Argument::Write(of_x),
-            Argument::Write(of_scale),
-        ];
-        let arguments = [x.read(), literal(shape)]
-            .into_iter()
-            .chain(vectors.iter().map(Operand::read))
-            .chain(rest);
-        let of_bias = site.produce("batch_norm_gradient", arguments, x.dtype, &shape[1..2])?;
-        Ok([site.narrowed(of_x)?, site.narrowed(of_scale)?, of_bias])
+        operator_with(self, "batch_norm_gradient", |site| {
+            let given = [("x", x), ("gradient", gradient), ("scale", norm.scale), ("mean", norm.mean), ("variance", norm.variance)];
+            let [x, gradient, vectors @ ..] = site.operands(Takes::Floats, given)?;
+            let shape = around_channels(&x)?;
+            vectors.iter().try_for_each(|vector| site.shaped(vector, &shape[1..2]))?;
+            site.shaped(&gradient, &x.shape)?;
+            let rest = [number("epsilon", norm.epsilon, x.dtype)?, Argument::flag(is_training), gradient.read()];
+            let arguments = [x.read(), Argument::sizes(&shape)].into_iter().chain(vectors.iter().map(Given::read)).chain(rest);
+            let forms = [&x.shape[..], &shape[1..2], &shape[1..2]].map(|shape| (x.dtype, shape.to_vec()));
+            site.graph().call("batch_norm_gradient", arguments, forms.into()).map(|all| [all[0], all[1], all[2]])
+        })
     }
 }
 
 impl<T: Builder> Networks for T {}
 
-fn around_channels<T: Builder>(site: &Site<T>, x: &Operand<T::Array>) -> Outcome<[usize; 3]> {
-    match x.shape[..] {
-        [batch, channels, ref pixels @ ..] => Ok([batch, channels, pixels.iter().product()]),
-        _ => site.misshapen(x, "[batch, channels, …]"),
+fn around_channels(x: &Given) -> Outcome<[Dim; 3]> {
+    match &x.shape[..] {
+        [batch, channels, pixels @ ..] => Ok([batch.clone(), channels.clone(), Dim::product(pixels)]),
+        _ => x.misshapen("[batch, channels, …]"),
     }
 }
 
-/// The shape of a pool's result, and the window.
-fn window<T: Builder>(
-    site: &Site<T>,
-    x: &Operand<T::Array>,
-    kernel: &[usize],
-    sliding: &Sliding,
-) -> Outcome<(Vec<usize>, Argument<T::Array>)> {
-    match x.shape.len() {
-        3 => window_of::<T, 1>(site, x, kernel, sliding),
-        4 => window_of::<T, 2>(site, x, kernel, sliding),
-        5 => window_of::<T, 3>(site, x, kernel, sliding),
-        _ => site.misshapen(x, "[batch, channels] and one to three more axes"),
+impl Sliding {
+    fn window<B: Builder>(&self, site: &mut Site<B>, x: &Given, kernel: &[Dim], rounds_up: bool) -> Outcome<Window> {
+        let Some(size) = x.shape.get(2..).filter(|size| (1..=3).contains(&size.len())) else {
+            return x.misshapen("[batch, channels] and one to three more axes");
+        };
+        let each = |name: &str, list: &[Dim]| match list {
+            [one] => Ok(vec![one.clone(); size.len()]),
+            _ if list.len() == size.len() => Ok(list.to_vec()),
+            _ => refuse(format!("`{name}` is {list:?}, and the images have {} axes", size.len())),
+        };
+        let (kernel, stride, dilation) = (each("kernel", kernel)?, each("stride", &Dim::list(&self.stride))?, each("dilation", &Dim::list(&self.dilation))?);
+        let (before, after) = (each("before", &Dim::list(&self.before))?, each("after", &Dim::list(&self.after))?);
+        let track = |axis: usize| Track {
+            taps: kernel[axis].clone(),
+            stride: stride[axis].estimate(),
+            dilation: dilation[axis].estimate(),
+            padding: [before[axis].clone(), after[axis].clone()],
+        };
+        Window::new(site.graph(), size, (0..size.len()).map(track).collect(), rounds_up)
+    }
+
+    fn for_pool<B: Builder>(&self, site: &mut Site<B>, x: &Given, kernel: &[usize]) -> Outcome<Window> {
+        self.window(site, x, &Dim::list(kernel), self.rounds_up)
+    }
+
+    /// The code is compiled for the shape of the filter.
+    fn for_convolution<B: Builder>(&self, site: &mut Site<B>, x: &Given, filter: &Given) -> Outcome<(Channels, Window)> {
+        let graph = site.graph();
+        filter.shape.iter().for_each(|length| _ = graph.fixed(length));
+        let channels = Channels::new(graph, x.value, filter.value, Dim::from(self.groups).estimate())?;
+        let kernel = graph.shape(filter.value).split_off(2);
+        Ok((channels, self.window(site, x, &kernel, false)?))
     }
 }
-
-fn window_of<T: Builder, const D: usize>(
-    site: &Site<T>,
-    x: &Operand<T::Array>,
-    kernel: &[usize],
-    sliding: &Sliding,
-) -> Outcome<(Vec<usize>, Argument<T::Array>)> {
-    let each = |name: &str, list: &[usize], least: usize| match list {
-        _ if list.iter().any(|number| !(least..LARGEST_REACH).contains(number)) => {
-            site.refuse(format!("`{name}` is {list:?}, and each must be from {least} to 2³⁰"))
-        }
-        [one] => Ok([*one; D]),
-        _ => list.try_into().or_else(|_| {
-            site.refuse(format!("`{name}` is {list:?}, and the images have {D} axes"))
-        }),
-    };
-    let window = Window {
-        size: std::array::from_fn(|axis| x.shape[2 + axis]),
-        kernel: each("kernel", kernel, 1)?,
-        stride: each("stride", &sliding.stride, 1)?,
-        dilation: each("dilation", &sliding.dilation, 1)?,
-        before: each("before", &sliding.before, 0)?,
-        after: each("after", &sliding.after, 0)?,
-        rounds_up: sliding.rounds_up,
-    };
-    let padded: [_; D] = std::array::from_fn(|axis| {
-        window.size[axis].saturating_add(window.before[axis] + window.after[axis])
-    });
-    let room = |axis: usize| {
-        padded[axis].saturating_add(if window.rounds_up { window.stride[axis] - 1 } else { 0 })
-    };
-    if (0..D)
-        .any(|axis| (window.kernel[axis] - 1).saturating_mul(window.dilation[axis]) >= room(axis))
-    {
-        return site.refuse(format!("`kernel` {kernel:?}, with its dilation, is larger than the padded images of `x`, {padded:?}"));
-    }
-    if window.kernel.into_iter().fold(1, usize::saturating_mul) >= LARGEST_REACH {
-        return site.refuse(format!("`kernel` {kernel:?} has 2³⁰ taps or more"));
-    }
-    // A convolution's copy of the images is padded further, to whole strides.
-    let copy =
-        (0..D).map(|axis| padded[axis].saturating_add(window.stride[axis].min(padded[axis])));
-    if copy.chain(x.shape[..2].iter().map(|length| 1.max(*length))).fold(1, usize::saturating_mul)
-        >= u32::MAX as usize / 2
-    {
-        return site.refuse(format!(
-            "`x` {:?}, with its padding, has more elements than a kernel can index",
-            x.shape
-        ));
-    }
-    Ok(([&x.shape[..2], &window.output()].concat(), named("", window)))
-}
-
-type Sizes<A> = (Vec<usize>, [Argument<A>; 2]);
-
-/// The shape of the result, the channels and the window.
-fn convolution<T: Builder>(
-    site: &Site<T>,
-    x: &Operand<T::Array>,
-    filter: &Operand<T::Array>,
-    sliding: &Sliding,
-) -> Outcome<Sizes<T::Array>> {
-    let ([batch, inputs, _], groups) = (around_channels(site, x)?, sliding.groups);
-    let is_fit = |[outputs, shared, ..]: [usize; 2]| {
-        groups > 0 && outputs.is_multiple_of(groups) && shared.checked_mul(groups) == Some(inputs)
-    };
-    if filter.shape.len() != x.shape.len() || !is_fit([filter.shape[0], filter.shape[1]]) {
-        return site.misshapen(
-            filter,
-            format!(
-                "[a multiple of {groups}, {inputs} / {groups}, kernel…] for `x` {:?} and `groups`",
-                x.shape
-            ),
-        );
-    }
-    let (mut shape, window) =
-        window(site, x, &filter.shape[2..], &Sliding { rounds_up: false, ..sliding.clone() })?;
-    shape[1] = filter.shape[0];
-    Ok((shape, [named("", Channels { batch, inputs, outputs: filter.shape[0], groups }), window]))
-}
-
-type Pair<A> = [Operand<A>; 2];
 
 /// `order` puts the operand whose gradient is wanted before the other.
-fn convolution_gradient<T: Builder>(
-    mut site: Site<T>,
-    [x, filter, gradient]: [T::Array; 3],
+fn convolution_gradient<B: Builder>(
+    builder: &mut B,
+    function: &'static str,
+    [x, filter, gradient]: [B::Array; 3],
     sliding: &Sliding,
-    order: fn(Pair<T::Array>) -> Pair<T::Array>,
-) -> Outcome<T::Array> {
-    let [x, filter, gradient] =
-        site.operands(Takes::Numbers, [("x", x), ("filter", filter), ("gradient", gradient)])?;
-    let (shape, sizes) = convolution(&site, &x, &filter, sliding)?;
-    site.shaped(&gradient, &shape)?;
-    let [wanted, other] = order([x, filter]);
-    let arguments = sizes.into_iter().chain([other.read(), gradient.read()]);
-    site.produce(site.name, arguments, wanted.dtype, &wanted.shape)
+    order: fn([Given; 2]) -> [Given; 2],
+) -> Outcome<B::Array> {
+    operator(builder, function, |site| {
+        let [x, filter, gradient] = site.operands(Takes::Numbers, [("x", x), ("filter", filter), ("gradient", gradient)])?;
+        let (channels, window) = sliding.for_convolution(site, &x, &filter)?;
+        let shape = window.shape(site.graph(), x.value, &filter.shape[0]);
+        site.shaped(&gradient, &shape)?;
+        let [wanted, other] = order([x, filter]);
+        site.call(function, [channels.argument(), window.argument(), other.read(), gradient.read()], wanted.dtype, &wanted.shape)
+    })
 }

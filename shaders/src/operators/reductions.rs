@@ -1,6 +1,7 @@
-use super::builder::{Argument, Builder, Operand, Outcome, Site, Takes, literal, named};
-use super::{Elementwise, Reduction};
+use super::Reduction;
+use super::builder::{Builder, Given, Outcome, Takes, number, operator};
 use squall::DType;
+use squall_tensors::{Argument, Dim, Expr, Function, Graph, Operand, Value, refuse};
 
 /// What a reduction runs over. An axis counts from the end if it is negative.
 #[derive(Clone, Copy, Debug)]
@@ -18,30 +19,24 @@ pub enum Axes<'a> {
 pub trait Reductions: Builder {
     /// A sum, product, mean, least or greatest. The mean of integers is rounded towards zero.
     fn reduce(&mut self, how: Reduction, x: Self::Array, axes: Axes) -> Outcome<Self::Array> {
-        let dtype = self.form(x)?.0;
-        let working = match (how, dtype) {
-            (Reduction::Min | Reduction::Max, DType::Bool) => DType::U8,
-            _ => dtype,
-        };
-        let x = self.cast(x, working)?;
-        let mut site = Site::new(self, "reduce");
-        let [x] = site.operands(Takes::Numbers, [("x", x)])?;
-        let (shape, over) = over(&site, &x, axes)?;
-        let reduced = site.produce(
-            "reduce",
-            [named("Reduction::", how)].into_iter().chain(over),
-            x.dtype,
-            &shape,
-        )?;
-        self.cast(reduced, dtype)
+        operator(self, "reduce", |site| {
+            let has_bools = matches!(how, Reduction::Min | Reduction::Max) && site.operand("x", x)?.dtype == DType::Bool;
+            let [x] = site.operands(if has_bools { Takes::Anything } else { Takes::Numbers }, [("x", x)])?;
+            let over = Over::new(&x, axes)?;
+            site.graph().reduced(how, x.value, &over.axes, over.keeps)
+        })
     }
 
     /// `correction` is 0 for a population, and 1 for a sample.
     fn variance(&mut self, x: Self::Array, axes: Axes, correction: usize) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "variance");
-        let [x] = site.operands(Takes::Floats, [("x", x)])?;
-        let (shape, over) = over(&site, &x, axes)?;
-        site.produce("variance", over.into_iter().chain([literal(correction)]), x.dtype, &shape)
+        operator(self, "variance", |site| {
+            let [x] = site.operands(Takes::Floats, [("x", x)])?;
+            let (over, graph) = (Over::new(&x, axes)?, site.graph());
+            let mean = over.keeping(graph, Reduction::Mean, x.value)?;
+            let squares = over.keeping(graph, Reduction::Sum, (x.value - mean) * (x.value - mean))?;
+            let divisor = graph.greatest(&over.length - correction, 0);
+            over.finish(graph, squares / divisor)
+        })
     }
 
     /// Where the least is, as `i64`, counting along the axes in row-major order: the first of equals. A NaN wins.
@@ -62,50 +57,68 @@ pub trait Reductions: Builder {
         axes: Axes,
         takes_last: bool,
     ) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, if of == Reduction::Min { "argmin" } else { "argmax" });
-        let [x] = site.operands(Takes::Numbers, [("x", x)])?;
-        if marked(&site, &x, axes)?
-            .into_iter()
-            .zip(&x.shape)
-            .any(|(is_marked, length)| is_marked && *length == 0)
-        {
-            return site.misshapen(&x, "one that is not empty along `axes`");
-        }
-        let (shape, over) = over(&site, &x, axes)?;
-        site.produce(
-            "position",
-            [named("Reduction::", of)].into_iter().chain(over).chain([literal(takes_last)]),
-            DType::I64,
-            &shape,
-        )
+        operator(self, if of == Reduction::Min { "argmin" } else { "argmax" }, |site| {
+            let [x] = site.operands(Takes::Numbers, [("x", x)])?;
+            let (over, graph) = (Over::new(&x, axes)?, site.graph());
+            if !graph.may_be_at_most(1, &over.length) {
+                return x.misshapen("one that is not empty along `axes`");
+            }
+            let best = over.keeping(graph, of, x.value)?;
+            let mut index = Expr::from(0.0);
+            for axis in &over.axes {
+                index = index * &x.shape[*axis] + graph.index(&x.shape[*axis], *axis, x.shape.len())?;
+            }
+            let is_best = x.value.equal(best);
+            let is_best = if x.dtype.is_float() { is_best | x.value.apply(Function::IsNan) } else { is_best };
+            let (which, passed_over) = if takes_last { (Reduction::Max, 0.0) } else { (Reduction::Min, u32::MAX.into()) };
+            let found = over.keeping(graph, which, is_best.select(index.to(DType::U32), passed_over))?;
+            over.finish(graph, found.to(DType::I64))
+        })
     }
 
     /// `exp(x)`, scaled to add up to one over the axes. The shape stays.
     fn softmax(&mut self, x: Self::Array, axes: Axes) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "softmax");
-        let [x] = site.operands(Takes::Floats, [("x", x)])?;
-        site.produce("softmax", over(&site, &x, axes)?.1, x.dtype, &x.shape)
+        operator(self, "softmax", |site| {
+            let [x] = site.operands(Takes::Floats, [("x", x)])?;
+            let (over, graph) = (Over::new(&x, axes)?, site.graph());
+            let greatest = over.keeping(graph, Reduction::Max, x.value)?;
+            let terms = graph.compute((x.value - greatest).exp())?;
+            let sum = over.keeping(graph, Reduction::Sum, terms)?;
+            graph.compute(terms / sum)
+        })
     }
 
     /// `ln(Σ exp(x))`, with no overflow, and with small terms not lost beside the greatest.
     fn log_sum_exp(&mut self, x: Self::Array, axes: Axes) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "log_sum_exp");
-        let [x] = site.operands(Takes::Floats, [("x", x)])?;
-        let (shape, over) = over(&site, &x, axes)?;
-        site.produce("log_sum_exp", over, x.dtype, &shape)
+        operator(self, "log_sum_exp", |site| {
+            let [x] = site.operands(Takes::Floats, [("x", x)])?;
+            let (over, graph) = (Over::new(&x, axes)?, site.graph());
+            let greatest = over.keeping(graph, Reduction::Max, x.value)?;
+            // The terms that are 1 are counted apart.
+            let ties = over.keeping(graph, Reduction::Sum, x.value.equal(greatest).to(DType::U32))?;
+            let rest = over.keeping(graph, Reduction::Sum, x.value.below(greatest).select((x.value - greatest).exp(), 0.0))?;
+            let excess = (rest + (ties - 1.0).to(x.dtype)).apply(Function::Log1p);
+            over.finish(graph, greatest.abs().below(f64::INFINITY).select(greatest + excess, greatest))
+        })
     }
 
     /// Running totals along an axis, or with `None` along all the elements as one row.
     fn cumulative_sum(&mut self, x: Self::Array, axis: Option<isize>) -> Outcome<Self::Array> {
-        let mut site = Site::new(self, "cumulative_sum");
-        let [x] = site.operands(Takes::Numbers, [("x", x)])?;
-        let (shape, axis) = match axis {
-            Some(axis) => (x.shape.clone(), site.axis(&x, axis)?),
-            None => (vec![x.count()], 0),
-        };
-        let around = [&shape[..axis], &shape[axis..=axis], &shape[axis + 1..]]
-            .map(|part| part.iter().product::<usize>());
-        site.produce("cumulative_sum", [x.read(), literal(around)], x.dtype, &shape)
+        self.running("cumulative_sum", x, axis)
+    }
+
+    /// As [`cumulative_sum`](Self::cumulative_sum), by another such function of `squall::ops`.
+    #[doc(hidden)]
+    fn running(&mut self, function: &'static str, x: Self::Array, axis: Option<isize>) -> Outcome<Self::Array> {
+        operator(self, function, |site| {
+            let [x] = site.operands(Takes::Numbers, [("x", x)])?;
+            let (shape, axis) = match axis {
+                Some(axis) => (x.shape.clone(), x.axis(axis)?),
+                None => (vec![x.count()], 0),
+            };
+            let around = [&shape[..axis], &shape[axis..=axis], &shape[axis + 1..]].map(Dim::product);
+            site.call(function, [x.read(), Argument::sizes(&around)], x.dtype, &shape)
+        })
     }
 
     /// Counts, as `u32`, in equal bins from `low` to `high`. The last includes `high`.
@@ -116,54 +129,57 @@ pub trait Reductions: Builder {
         low: f64,
         high: f64,
     ) -> Outcome<Self::Array> {
-        let x = if self.form(x)?.0.is_float() { x } else { self.cast(x, DType::F64)? };
-        let mut site = Site::new(self, "histogram");
-        let [x] = site.operands(Takes::Floats, [("x", x)])?;
-        if bins == 0 || low >= high || !(high - low).is_finite() {
-            return site
-                .refuse("`bins` must be above zero, and `low` below `high`, and both finite");
-        }
-        site.produce(
-            "histogram_between",
-            [
-                x.read(),
-                site.number("low", low, DType::F64)?,
-                site.number("high", high, DType::F64)?,
-            ],
-            DType::U32,
-            &[bins],
-        )
+        operator(self, "histogram", |site| {
+            let x = site.operand("x", x)?;
+            let working = if matches!(x.dtype, DType::F16 | DType::F32) { DType::F32 } else { DType::F64 };
+            let x = site.converted(x, working)?;
+            if bins == 0 || low >= high || !(high - low).is_finite() {
+                return refuse("`bins` must be above zero, and `low` below `high`, and both finite");
+            }
+            let arguments = [x.read(), number("low", low, DType::F64)?, number("high", high, DType::F64)?];
+            site.call("histogram_between", arguments, DType::U32, &[bins.into()])
+        })
     }
 }
 
 impl<T: Builder> Reductions for T {}
 
-fn marked<T: Builder>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outcome<Vec<bool>> {
-    let (Axes::Of(listed) | Axes::Keeping(listed)) = axes else {
-        return Ok(vec![true; x.shape.len()]);
-    };
-    let mut marked = vec![false; x.shape.len()];
-    for axis in listed {
-        if std::mem::replace(&mut marked[site.axis(x, *axis)?], true) {
-            return site.refuse(format!("`axes` names axis {axis} twice"));
-        }
-    }
-    Ok(marked)
+/// The axes of one reduction.
+struct Over {
+    /// In order.
+    axes: Vec<usize>,
+    keeps: bool,
+    /// How many elements go into each result.
+    length: Dim,
 }
 
-type Over<A> = (Vec<usize>, [Argument<A>; 3]);
+impl Over {
+    fn new(x: &Given, given: Axes) -> Outcome<Self> {
+        let mut axes = Vec::new();
+        match given {
+            Axes::All => axes.extend(0..x.shape.len()),
+            Axes::Of(listed) | Axes::Keeping(listed) => {
+                for axis in listed {
+                    if axes.contains(&x.axis(*axis)?) {
+                        return refuse(format!("`axes` names axis {axis} twice"));
+                    }
+                    axes.push(x.axis(*axis)?);
+                }
+            }
+        }
+        axes.sort_unstable();
+        let length = Dim::product(axes.iter().map(|axis| &x.shape[*axis]));
+        Ok(Self { axes, keeps: matches!(given, Axes::Keeping(_)), length })
+    }
 
-/// The shape of the result, and `x` with its shape and marks. Like neighbours are merged, which spares divisions.
-fn over<T: Builder>(site: &Site<T>, x: &Operand<T::Array>, axes: Axes) -> Outcome<Over<T::Array>> {
-    let mut all: Vec<_> = x.shape.iter().copied().zip(marked(site, x, axes)?).collect();
-    let left = |(length, is_marked): &(usize, bool)| {
-        if *is_marked { matches!(axes, Axes::Keeping(_)).then_some(1) } else { Some(*length) }
-    };
-    let shape = all.iter().filter_map(left).collect();
-    all.retain(|(length, _)| *length != 1);
-    all.insert(0, (1, false));
-    let merge =
-        |run: &[(usize, bool)]| (run.iter().map(|(length, _)| length).product::<usize>(), run[0].1);
-    let (lengths, marks): (Vec<_>, Vec<_>) = all.chunk_by(|a, b| a.1 == b.1).map(merge).unzip();
-    Ok((shape, [x.read(), literal(lengths), literal(marks)]))
+    fn keeping(&self, graph: &mut Graph, how: Reduction, terms: impl Into<Expr>) -> Outcome<Value> {
+        let terms = graph.compute(terms)?;
+        graph.reduced(how, terms, &self.axes, true)
+    }
+
+    /// Takes away the axes that were kept, unless they are to stay.
+    fn finish(&self, graph: &mut Graph, result: Expr) -> Outcome<Value> {
+        let result = graph.compute(result)?;
+        self.axes.iter().rev().filter(|_| !self.keeps).try_fold(result, |result, axis| graph.at(result, *axis, 0))
+    }
 }

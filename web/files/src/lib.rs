@@ -24,13 +24,12 @@ pub fn answer(request: &[u8]) -> Result<Vec<u8>, JsError> {
 }
 
 fn import(contents: &[u8]) -> Result<Imported, squall::Error> {
-    let program = Model::from_bytes(contents)?.program()?;
-    let mut imported = Imported { source: program.source, ..Imported::default() };
-    for (name, parameter) in program.parameters {
+    let listing = Model::from_bytes(contents)?.listing()?;
+    let mut imported = Imported { source: listing.source, ..Imported::default() };
+    for (name, parameter) in listing.parameters {
         match parameter {
-            Parameter::Input(_, shape) => drop(imported.shapes.insert(name, shape)),
+            Parameter::Input(shape) => drop(imported.shapes.insert(name, shape)),
             Parameter::Weights(tensor) => drop(imported.weights.insert(name, Array(tensor))),
-            Parameter::Output(..) => {}
         }
     }
     Ok(imported)

@@ -73,6 +73,6 @@ pub type Contents = serde_bytes::ByteBuf;
 pub struct Imported {
     pub source: String,
     pub weights: BTreeMap<String, Array>,
-    /// Of its inputs, which the source is specialised to.
-    pub shapes: BTreeMap<String, Vec<usize>>,
+    /// Of its inputs, with `None` for an axis of any length.
+    pub shapes: BTreeMap<String, Vec<Option<usize>>>,
 }

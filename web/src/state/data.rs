@@ -46,8 +46,8 @@ pub struct Data {
     pub uploads: RwSignal<BTreeMap<String, Upload>>,
     /// Counts the changes of the arrays.
     pub version: RwSignal<u32>,
-    /// Those that a model's inputs must have.
-    shapes: StoredValue<BTreeMap<String, Vec<usize>>>,
+    /// Those that a model's inputs must have, with `None` for an axis of any length.
+    shapes: StoredValue<BTreeMap<String, Vec<Option<usize>>>>,
     /// A model's, with its file's name, until its source is open.
     arriving: StoredValue<(String, Imported)>,
     desk: Desk,
@@ -132,18 +132,22 @@ impl Data {
 
     /// The same numbers with their axes in another order would run, and give nonsense.
     fn fitted(self, parameter: &str, array: Array) -> Result<Array, String> {
-        match self.shapes.read_value().get(parameter) {
-            Some(wanted)
-                if !wanted.iter().filter(|length| **length != 1).eq(array
-                    .0
-                    .shape()
-                    .iter()
-                    .filter(|length| **length != 1)) =>
-            {
-                Err(format!("the model takes the shape {wanted:?} here, and the file has {:?}", array.0.shape()))
-            }
-            _ => Ok(array),
+        let Some(wanted) = self.shapes.read_value().get(parameter).cloned() else { return Ok(array) };
+        let given = array.0.shape().to_vec();
+        let least: Vec<_> = wanted.iter().map(|length| length.unwrap_or(1)).collect();
+        let long_axes = |shape: &[usize]| Vec::from_iter(shape.iter().copied().filter(|length| *length != 1));
+        // A file may lack axes of length 1, such as that of a batch of one.
+        let shape = match wanted.len().checked_sub(given.len()) {
+            Some(0) => given.clone(),
+            _ if long_axes(&given) == long_axes(&least) => least,
+            lacking => [vec![1; lacking.unwrap_or(0)], given.clone()].concat(),
+        };
+        let fits = |(wanted, length): (&Option<usize>, &usize)| wanted.is_none_or(|wanted| wanted == *length);
+        if shape.len() == wanted.len() && wanted.iter().zip(&shape).all(fits) {
+            return array.0.reshape(&shape).map(Array).map_err(|error| error.to_string());
         }
+        let wanted: Vec<_> = wanted.iter().map(|length| length.map_or("any".into(), |length| length.to_string())).collect();
+        Err(format!("the model takes the shape [{}] here, and the file has {given:?}", wanted.join(", ")))
     }
 
     /// An archive fills each parameter that it has a tensor for. One with no such name is for the first array.

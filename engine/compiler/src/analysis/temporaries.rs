@@ -12,19 +12,20 @@ pub struct ShortLived {
 
 /// An instruction of the host, with the innermost loop around it.
 struct Placed<'h> {
+    host: &'h Function,
     inst: &'h Inst,
     within: Option<*const Inst>,
 }
 
 /// Looks at the temporaries and at the parameters that are `scratch`. `reads` tells whether a kernel reads a buffer.
 pub fn short_lived(program: &Program, scratch: &[u32], reads: impl Fn(u32, u32) -> bool) -> Vec<ShortLived> {
-    let mut host = Vec::new();
-    flatten(&program.host.body, None, &mut host);
+    let mut insts = Vec::new();
+    program.hosts().for_each(|host| flatten(host, &host.body, None, &mut insts));
     let describe = |buffer: u32| {
-        let is_it = |memory| program.host.memory(memory).space == Space::Buffer(buffer);
         let mut allocated_within = None;
         let mut readers = Vec::new();
-        for &Placed { inst, within } in &host {
+        for &Placed { host, inst, within } in &insts {
+            let is_it = |memory| host.memory(memory).space == Space::Buffer(buffer);
             match inst.op {
                 Op::Allocate(memory, _) if is_it(memory) => allocated_within = within,
                 Op::Readback(..) | Op::Swap(..) if inst.op.memories().any(is_it) => return None,
@@ -42,10 +43,10 @@ pub fn short_lived(program: &Program, scratch: &[u32], reads: impl Fn(u32, u32) 
     (0..program.buffers.len() as u32).filter(is_candidate).filter_map(describe).collect()
 }
 
-fn flatten<'h>(region: &'h Region, within: Option<*const Inst>, all: &mut Vec<Placed<'h>>) {
+fn flatten<'h>(host: &'h Function, region: &'h Region, within: Option<*const Inst>, all: &mut Vec<Placed<'h>>) {
     for inst in &region.insts {
-        all.push(Placed { inst, within });
+        all.push(Placed { host, inst, within });
         let inside = if inst.op.is_loop() { Some(std::ptr::from_ref(inst)) } else { within };
-        inst.regions.iter().for_each(|inner| flatten(inner, inside, all));
+        inst.regions.iter().for_each(|inner| flatten(host, inner, inside, all));
     }
 }

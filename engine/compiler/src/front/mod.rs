@@ -20,7 +20,7 @@ mod types;
 pub(crate) use entries::{describe_entries, lower_entries};
 pub use library::faults as library_faults;
 pub(crate) use library::routine;
-pub(crate) use lower::{Lowered, lower_tasks};
+pub(crate) use lower::{Lowered, lower_procedure, lower_tasks};
 pub(crate) use sources::{mentioned_options, missing_files, with_constant};
 
 use crate::{Code, Diagnostic, Layout, Span, limits};

@@ -34,6 +34,8 @@ pub enum Kind {
     Constructor(AdtId, usize),
     /// Of the tuple of its parameters, its result, and then the generic arguments of the body that holds it.
     Closure(BodyId, usize),
+    /// One of the closures that a host has composed, of the tuple of its parameters and its result.
+    Composed(usize),
     /// `fn(…) -> …`, of the tuple of its parameters and its result.
     Pointer,
     /// An associated type, with the arguments of its trait.

@@ -34,7 +34,7 @@ pub fn kernels(
             }
         }
     }
-    Ok(Program { host, kernels, buffers, sites, warnings: Vec::new() })
+    Ok(Program { host, linked_hosts: Vec::new(), kernels, buffers, sites, warnings: Vec::new() })
 }
 
 /// Scalars share one buffer, which spares bindings and readbacks; an array that is indexed gets its own.

@@ -16,7 +16,7 @@ impl Front {
             Kind::Vec => applied("Vec", &args),
             Kind::Function(id) => format!("fn {}", self.items[id].head.name),
             Kind::Constructor(id, variant) => format!("fn {}", self.items[id].variants[variant].name),
-            Kind::Closure(..) => called("closure"),
+            Kind::Closure(..) | Kind::Composed(_) => called("closure"),
             Kind::Pointer => called("fn"),
             Kind::Projection(id) => format!("{}::{}", args[0], self.items[id].head.name),
             Kind::Opaque(id, _) => format!("the `impl Trait` of `{}`", self.items[id].head.name),

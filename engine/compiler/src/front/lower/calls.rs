@@ -159,6 +159,7 @@ impl Lowerer<'_> {
                     this.run(&closure.code, args)
                 })
             }
+            Kind::Composed(number) => self.invoke_composed(number, ty, args),
             Kind::Pointer => self.call_pointer(&function, ty, args),
             _ => Err(Stop::Diverged),
         }

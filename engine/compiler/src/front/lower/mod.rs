@@ -13,11 +13,13 @@ mod lengths;
 mod loops;
 mod messages;
 mod patterns;
+mod procedures;
 mod references;
 mod storage;
 mod tasks;
 
 pub(super) use calls::Pointee;
+pub(crate) use procedures::lower_procedure;
 pub(crate) use tasks::lower_tasks;
 pub(super) use tasks::{lower_constant, lower_routine, lower_with};
 
@@ -133,6 +135,7 @@ struct Lowerer<'f> {
     /// The user's functions that are being inlined.
     calls: Vec<(FunctionId, List)>,
     pointers: calls::Pointers,
+    composition: procedures::Composition,
     jumps: jumps::Jumps,
     parallel: Vec<Enclosing>,
     /// Whether one of the user's `for` loops has begun, and its body has not.
@@ -168,6 +171,7 @@ impl<'f> Lowerer<'f> {
             current: 0,
             calls: Vec::new(),
             pointers: calls::Pointers::default(),
+            composition: procedures::Composition::default(),
             jumps: jumps::Jumps::default(),
             parallel: Vec::new(),
             is_in_loop_head: false,

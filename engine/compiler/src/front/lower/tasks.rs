@@ -37,7 +37,7 @@ pub(in crate::front) fn lower_with(fronts: &[Front], params: &[Param], tasks: &[
 }
 
 impl Lowerer<'_> {
-    fn parameter(&mut self, position: u32, param: &Param) -> Val {
+    pub(super) fn parameter(&mut self, position: u32, param: &Param) -> Val {
         let number = self.buffers.len() as u32;
         let (space, bytes) = match param.passing {
             Passing::Value => (Space::Argument(position), param.layout.size),
@@ -129,7 +129,7 @@ impl Lowerer<'_> {
         Ok(if ty.is_reference() { val.reference() } else { val })
     }
 
-    fn finished(&mut self, lower: impl FnOnce(&mut Self) -> Result<()>) -> Fallible<()> {
+    pub(super) fn finished(&mut self, lower: impl FnOnce(&mut Self) -> Result<()>) -> Fallible<()> {
         let span = self.b.span;
         match lower(self) {
             Ok(()) | Err(Stop::Diverged) => Ok(()),

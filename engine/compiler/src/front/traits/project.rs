@@ -95,7 +95,7 @@ impl Solver<'_> {
     /// The signature of a function, a constructor, a closure or a pointer.
     pub fn callable(&mut self, ty: &Ty, pending: &mut Vec<Predicate>) -> Result<Option<Callable>> {
         let (params, result) = match ty.kind {
-            Kind::Closure(..) | Kind::Pointer => {
+            Kind::Closure(..) | Kind::Composed(_) | Kind::Pointer => {
                 return Ok(Some(Callable { params: ty.args[0].clone(), result: ty.args[1].clone() }));
             }
             Kind::Function(id) => {

@@ -1,11 +1,14 @@
 //! Tasks, and the data that they share.
 
+pub mod scripts;
+
 use crate::devices::Device;
 use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::kernel::Kernel;
 use crate::tensor::conform::{fit, naming};
 use crate::tensor::{DType, Element, Shape, Tensor};
+use scripts::ScriptTask;
 use squall_compiler::{Argument, Entry, Layout, Param, Passing, Source, Span, Task};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -75,6 +78,8 @@ pub struct TaskGraph {
 pub(crate) struct TaskInfo {
     pub entry: Arc<Entry>,
     pub device: Option<Device>,
+    /// What runs in place of a kernel.
+    pub script: Option<ScriptTask>,
 }
 
 /// A graph that can no longer change, and is cheap to clone and to share between threads. It derefs to the graph.
@@ -337,10 +342,7 @@ impl TaskGraph {
             }
         }
         self.data = data;
-        let source = self.sources.iter().position(|source| *source == kernel.source).unwrap_or_else(|| {
-            self.sources.push(kernel.source.clone());
-            self.sources.len() - 1
-        });
+        let source = self.source_number(&kernel.source);
         let task = self.tasks.len();
         self.tasks.push(Task {
             source,
@@ -348,8 +350,15 @@ impl TaskGraph {
             args,
             derivatives: kernel.entry.derivatives.clone(),
         });
-        self.task_info.push(TaskInfo { entry: kernel.entry.clone(), device: self.device.clone() });
+        self.task_info.push(TaskInfo { entry: kernel.entry.clone(), device: self.device.clone(), script: None });
         Ok((0..kernel.entry.returns.len()).map(|position| self.slot(Argument::Result { task, position })).collect())
+    }
+
+    fn source_number(&mut self, source: &Source) -> usize {
+        self.sources.iter().position(|known| known == source).unwrap_or_else(|| {
+            self.sources.push(source.clone());
+            self.sources.len() - 1
+        })
     }
 
     /// Adds a call whose arguments are given by name, or by the kernel's `#[input]`s.
