@@ -1,8 +1,8 @@
 //! Watching and stopping an execution from another thread.
 
 use crate::error::Error;
-use std::sync::{Arc, OnceLock};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use web_time::Instant;
 
 /// A handle on a plan that any thread may hold.

@@ -149,7 +149,15 @@ impl Model {
         let mut listed = BTreeSet::new();
         let outputs =
             graph.outputs.into_iter().map(|port| port.name).filter(|name| listed.insert(name.clone())).collect();
-        Ok(Self { nodes: graph.nodes, functions: model.functions, opset, weights, inputs, outputs, path: path.map(Into::into) })
+        Ok(Self {
+            nodes: graph.nodes,
+            functions: model.functions,
+            opset,
+            weights,
+            inputs,
+            outputs,
+            path: path.map(Into::into),
+        })
     }
 
     /// What it takes, in order.
@@ -192,7 +200,10 @@ impl Model {
         }
         Operators::close(&mut tasks);
         *graph = tasks;
-        Ok(Call::new(inputs.iter().map(|(_, slot)| *slot).chain(outputs.iter().map(|(_, slot)| *slot)).collect(), outputs))
+        Ok(Call::new(
+            inputs.iter().map(|(_, slot)| *slot).chain(outputs.iter().map(|(_, slot)| *slot)).collect(),
+            outputs,
+        ))
     }
 
     /// For the playground: the model as a kernel file, which takes the lengths of its free axes from its inputs.

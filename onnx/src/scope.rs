@@ -75,7 +75,12 @@ impl<'s> Scope<'s> {
     }
 
     /// Gives the outputs of a graph within a node of this scope.
-    pub fn translate_inner(&'s self, graph: &mut Graph, inner: &'s proto::Graph, inputs: &[Value]) -> Outcome<Vec<Value>> {
+    pub fn translate_inner(
+        &'s self,
+        graph: &mut Graph,
+        inner: &'s proto::Graph,
+        inputs: &[Value],
+    ) -> Outcome<Vec<Value>> {
         if inner.inputs.len() != inputs.len() {
             return refuse(format!("its graph takes {} inputs, and is given {}", inner.inputs.len(), inputs.len()));
         }
@@ -83,7 +88,9 @@ impl<'s> Scope<'s> {
         for (name, tensor) in tensors::weights(inner, self.translation.model.path.as_deref())? {
             scope.names.insert(name, Some(Held::Tensor(graph.constant(tensor)?)));
         }
-        scope.names.extend(inner.inputs.iter().zip(inputs).map(|(port, value)| (port.name.clone(), Some(Held::Tensor(*value)))));
+        scope.names.extend(
+            inner.inputs.iter().zip(inputs).map(|(port, value)| (port.name.clone(), Some(Held::Tensor(*value)))),
+        );
         scope.translate(graph, &inner.nodes)?;
         inner.outputs.iter().map(|port| scope.tensor(&port.name)).collect()
     }
@@ -92,7 +99,13 @@ impl<'s> Scope<'s> {
         if self.depth >= DEEPEST {
             return refuse(format!("graphs and functions nest deeper than the limit of {DEEPEST}"));
         }
-        Ok(Self { translation: self.translation, outer: None, names: HashMap::new(), attributes, depth: self.depth + 1 })
+        Ok(Self {
+            translation: self.translation,
+            outer: None,
+            names: HashMap::new(),
+            attributes,
+            depth: self.depth + 1,
+        })
     }
 
     fn find(&self, name: &str) -> Outcome<Option<Held>> {
@@ -136,7 +149,9 @@ impl<'s> Scope<'s> {
         let inputs = stored.inputs.iter().map(|name| self.find(name)).collect::<Outcome<Vec<_>>>()?;
         let resolved = |own: &'s Attribute| match own.refers_to.as_str() {
             "" => Some((own.name.as_str(), own)),
-            wanted => self.attributes.iter().find(|(name, _)| *name == wanted).map(|(_, given)| (own.name.as_str(), *given)),
+            wanted => {
+                self.attributes.iter().find(|(name, _)| *name == wanted).map(|(_, given)| (own.name.as_str(), *given))
+            }
         };
         let mut attributes: Vec<_> = stored.attributes.iter().filter_map(resolved).collect();
         if let Some(translator) = nodes::translator(stored) {

@@ -24,7 +24,8 @@ pub struct Kind {
 
 impl Kind {
     pub fn new(py: Python, dtype: DType) -> PyResult<Self> {
-        let code = if dtype == DType::Bool { "?".into() } else { format!("{}{}", &dtype.to_string()[..1], dtype.size()) };
+        let code =
+            if dtype == DType::Bool { "?".into() } else { format!("{}{}", &dtype.to_string()[..1], dtype.size()) };
         Ok(Self { dtype, descriptor: PyArrayDescr::new(py, code)?.unbind() })
     }
 
@@ -41,7 +42,13 @@ impl Kind {
         let descriptor = self.descriptor.bind(py).clone().into_dtype_ptr();
         // SAFETY: NumPy only reads the lengths, which have the layout of its own, and takes over the descriptor.
         unsafe {
-            let array = PY_ARRAY_API.PyArray_Empty(py, shape.len() as _, shape.as_ptr().cast::<npy_intp>().cast_mut(), descriptor, 0);
+            let array = PY_ARRAY_API.PyArray_Empty(
+                py,
+                shape.len() as _,
+                shape.as_ptr().cast::<npy_intp>().cast_mut(),
+                descriptor,
+                0,
+            );
             Ok(Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked())
         }
     }
@@ -87,7 +94,9 @@ impl<'c, 'py> Claims<'c, 'py> {
         let others = all.len();
         for offer in offers {
             let own = offer.claim();
-            let overlaps = |other: &Claim| own.addresses.start.max(other.addresses.start) < own.addresses.end.min(other.addresses.end);
+            let overlaps = |other: &Claim| {
+                own.addresses.start.max(other.addresses.start) < own.addresses.end.min(other.addresses.end)
+            };
             if all.iter().any(|other| (own.is_written || other.is_written) && overlaps(other)) {
                 all.truncate(others);
                 return Err(offer);

@@ -35,8 +35,22 @@ pub struct Prepared {
 impl Prepared {
     /// It is for the device of that name, and for arrays of about so many bytes.
     #[new]
-    fn new(plan: Py<Plan>, arguments: Vec<Slot>, returned: Vec<Slot>, device_name: String, device: &Device, bytes: usize) -> Self {
-        Self { plan, arguments, returned, device_name, device: device.0.clone(), size_class: size_class(&device.0, || bytes) }
+    fn new(
+        plan: Py<Plan>,
+        arguments: Vec<Slot>,
+        returned: Vec<Slot>,
+        device_name: String,
+        device: &Device,
+        bytes: usize,
+    ) -> Self {
+        Self {
+            plan,
+            arguments,
+            returned,
+            device_name,
+            device: device.0.clone(),
+            size_class: size_class(&device.0, || bytes),
+        }
     }
 }
 
@@ -72,7 +86,8 @@ fn number(value: &Bound<PyAny>, dtype: DType) -> Option<[u8; 8]> {
         _ if dtype.is_float() || !is_integer => return None,
         _ => {
             let (number, width) = (i128::from(value.extract::<i64>().ok()?), 8 * dtype.size());
-            let least = if matches!(dtype, DType::I8 | DType::I16 | DType::I32 | DType::I64) { -(1 << (width - 1)) } else { 0 };
+            let least =
+                if matches!(dtype, DType::I8 | DType::I16 | DType::I32 | DType::I64) { -(1 << (width - 1)) } else { 0 };
             (least..least + (1 << width)).contains(&number).then_some(number as u64)?
         }
     };
@@ -97,15 +112,27 @@ impl Calls {
             let is_slice = parameter.is_slice();
             let (Item::Number(dtype), true) = (element.item, is_slice || element.shape.is_empty()) else { return None };
             let kind = Kind::new(py, dtype).ok()?;
-            Some(Plain { name: PyString::intern(py, name).unbind(), text: name.into(), kind, is_slice, is_output: parameter.is_output() })
+            Some(Plain {
+                name: PyString::intern(py, name).unbind(),
+                text: name.into(),
+                kind,
+                is_slice,
+                is_output: parameter.is_output(),
+            })
         };
-        Self { parameters: entry.0.parameters().map(plain).collect(), returns_tuple: entry.0.returns_tuple(), idle: Mutex::default() }
+        Self {
+            parameters: entry.0.parameters().map(plain).collect(),
+            returns_tuple: entry.0.returns_tuple(),
+            idle: Mutex::default(),
+        }
     }
 
     /// A plan for the device and for arrays of so many bytes, which is the caller's until it is put back.
     fn take(&self, device: &str, bytes: usize) -> Option<Py<Prepared>> {
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let suits = |own: &Prepared| own.device_name == device && own.size_class == size_class(&own.device, || bytes) && is_usable(&own.device);
+        let suits = |own: &Prepared| {
+            own.device_name == device && own.size_class == size_class(&own.device, || bytes) && is_usable(&own.device)
+        };
         idle.iter().rposition(|own| suits(own.get())).map(|position| idle.remove(position))
     }
 
@@ -118,10 +145,18 @@ impl Calls {
     }
 
     /// Gives what the kernel returns, or `NotImplemented` unless every argument is given as it is needed and a plan waits.
-    fn try_call<'py>(&self, args: &Bound<'py, PyTuple>, keywords: &Bound<'py, PyDict>, device: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+    fn try_call<'py>(
+        &self,
+        args: &Bound<'py, PyTuple>,
+        keywords: &Bound<'py, PyDict>,
+        device: &Bound<'py, PyAny>,
+    ) -> Outcome<Bound<'py, PyAny>> {
         let py = args.py();
         let found = self.plain_arguments(args, keywords).and_then(|arguments| {
-            let bytes = arguments.iter().map(|own| if let Argument::Array(array) = own { memory(array).len() } else { 0 }).sum();
+            let bytes = arguments
+                .iter()
+                .map(|own| if let Argument::Array(array) = own { memory(array).len() } else { 0 })
+                .sum();
             Some((self.take(device.cast::<PyString>().ok()?.to_str().ok()?, bytes)?, arguments))
         });
         let Some((prepared, arguments)) = found else { return Ok(py.NotImplemented().into_bound(py)) };
@@ -139,10 +174,15 @@ enum Argument<'py> {
 type Arguments<'py> = SmallVec<[Argument<'py>; 8]>;
 
 impl Calls {
-    fn plain_arguments<'py>(&self, args: &Bound<'py, PyTuple>, keywords: &Bound<'py, PyDict>) -> Option<Arguments<'py>> {
+    fn plain_arguments<'py>(
+        &self,
+        args: &Bound<'py, PyTuple>,
+        keywords: &Bound<'py, PyDict>,
+    ) -> Option<Arguments<'py>> {
         let parameters = self.parameters.as_ref().filter(|all| all.len() == args.len() + keywords.len())?;
         let argument = |(position, Plain { name, kind, is_slice, is_output, .. }): (usize, &Plain)| {
-            let value = if position < args.len() { args.get_item(position).ok()? } else { keywords.get_item(name).ok()?? };
+            let value =
+                if position < args.len() { args.get_item(position).ok()? } else { keywords.get_item(name).ok()?? };
             match is_slice {
                 true => lendable(&value, *is_output).filter(|array| kind.is_that_of(array)).map(Argument::Array),
                 false => number(&value, kind.dtype).map(Argument::Number),
@@ -154,9 +194,13 @@ impl Calls {
     fn run<'py>(&self, py: Python<'py>, prepared: &Prepared, arguments: Arguments<'py>) -> Outcome<Bound<'py, PyAny>> {
         let plan = &mut *prepared.plan.get().lock()?;
         let mut offers = SmallVec::<[Offer; 8]>::new();
-        for ((argument, parameter), Slot(slot)) in arguments.into_iter().zip(self.parameters.iter().flatten()).zip(&prepared.arguments) {
+        for ((argument, parameter), Slot(slot)) in
+            arguments.into_iter().zip(self.parameters.iter().flatten()).zip(&prepared.arguments)
+        {
             match argument {
-                Argument::Array(array) => offers.push(Offer { name: &parameter.text, slot: *slot, array, is_written: parameter.is_output }),
+                Argument::Array(array) => {
+                    offers.push(Offer { name: &parameter.text, slot: *slot, array, is_written: parameter.is_output })
+                }
                 Argument::Number(bytes) => {
                     let (dtype, bytes) = (parameter.kind.dtype, &bytes[..parameter.kind.dtype.size()]);
                     if plan.get(*slot)?.bytes() != bytes {

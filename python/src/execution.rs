@@ -52,14 +52,16 @@ fn is_interrupted() -> bool {
     let next = || Watch::Until(Instant::now() + BETWEEN_SIGNAL_CHECKS);
     match WATCH.get() {
         Watch::Started => WATCH.set(next()),
-        Watch::Until(due) if Instant::now() >= due => match Python::attach(|py| py.check_signals().and_then(|()| is_main_thread(py))) {
-            Ok(is_main) => WATCH.set(if is_main { next() } else { Watch::Off }),
-            Err(interrupt) => {
-                INTERRUPT.set(Some(interrupt));
-                WATCH.set(Watch::Off);
-                return true;
+        Watch::Until(due) if Instant::now() >= due => {
+            match Python::attach(|py| py.check_signals().and_then(|()| is_main_thread(py))) {
+                Ok(is_main) => WATCH.set(if is_main { next() } else { Watch::Off }),
+                Err(interrupt) => {
+                    INTERRUPT.set(Some(interrupt));
+                    WATCH.set(Watch::Off);
+                    return true;
+                }
             }
-        },
+        }
         Watch::Off | Watch::Until(_) => {}
     }
     false
@@ -72,7 +74,12 @@ pub fn new_plan(py: Python, graph: &TaskGraph, device: &Device) -> Outcome<Execu
 }
 
 pub fn execute(py: Python, plan: &mut ExecutionPlan, offers: &[Offer]) -> Outcome<Profile> {
-    let overlap = |offer: &Offer| refuse(format!("`{}` overlaps another array of this call or of a call on another thread, and one of them is written", offer.name));
+    let overlap = |offer: &Offer| {
+        refuse(format!(
+            "`{}` overlaps another array of this call or of a call on another thread, and one of them is written",
+            offer.name
+        ))
+    };
     let mut claims = Claims::new(offers).map_err(overlap)?;
     let mut loans: SmallVec<[_; 8]> = claims.loans().collect();
     WATCH.set(Watch::Started);
@@ -93,7 +100,11 @@ pub fn execute(py: Python, plan: &mut ExecutionPlan, offers: &[Offer]) -> Outcom
     let changed = offers.iter().filter(|offer| !offer.name.is_empty() && plan.changed_loans().contains(&offer.slot));
     let changed: Vec<_> = changed.map(|offer| format!("`{}`", offer.name)).collect();
     if !changed.is_empty() {
-        let note = format!("{}\nnote: the call has begun to write {}, which may be partly changed", error.value(py), changed.join(", "));
+        let note = format!(
+            "{}\nnote: the call has begun to write {}, which may be partly changed",
+            error.value(py),
+            changed.join(", ")
+        );
         error.value(py).setattr("args", (note.trim_start(),))?;
     }
     Err(error.into())

@@ -56,11 +56,7 @@ impl Graph {
         Ok(slots.into_iter().map(Slot).collect())
     }
 
-    fn model(
-        &mut self,
-        model: &Model,
-        inputs: Vec<(String, Slot)>,
-    ) -> Outcome<Vec<(String, Slot)>> {
+    fn model(&mut self, model: &Model, inputs: Vec<(String, Slot)>) -> Outcome<Vec<(String, Slot)>> {
         let inputs: Vec<_> = inputs.iter().map(|(name, slot)| (&**name, slot.0)).collect();
         let call = model.0.call(&mut self.0, &inputs)?;
         Ok(call.outputs.into_iter().map(|(name, slot)| (name, Slot(slot))).collect())

@@ -16,11 +16,11 @@ mod _native {
     #[pymodule_export]
     use super::{
         calls::{Calls, Prepared},
-        execution::note_fork,
-        operators::Variants,
         devices::{Device, device_kinds, find_llvm_in},
+        execution::note_fork,
         files::{Entry, File, Model},
         graph::{Graph, Slot},
+        operators::Variants,
         plan::{Plan, Profile},
         tensors::Tensor,
     };

@@ -61,9 +61,12 @@ fn total_bytes(arrays: &[Array]) -> usize {
 /// Adds a slot of each array's type and shape, and of a small one's contents.
 fn stand_ins(tasks: &mut TaskGraph, operands: &[(String, Array)]) -> Outcome<Vec<Input>> {
     let input = |(name, array): &(String, Array)| {
-        let kind = Kind::of(array).filter(|_| array.is_c_contiguous()).ok_or_else(|| refuse(format!("`{name}` cannot be lent")))?;
+        let kind = Kind::of(array)
+            .filter(|_| array.is_c_contiguous())
+            .ok_or_else(|| refuse(format!("`{name}` cannot be lent")))?;
         let is_example = array.len() <= LARGEST_EXAMPLE && !kind.dtype.is_float();
-        let contents = is_example.then(|| Tensor::from_bytes(kind.dtype, array.shape(), bytes_of(array))).transpose()?;
+        let contents =
+            is_example.then(|| Tensor::from_bytes(kind.dtype, array.shape(), bytes_of(array))).transpose()?;
         let slot = tasks.tensor(contents.clone().map_or_else(|| Tensor::zeros(kind.dtype, array.shape()), Ok)?);
         Ok(Input { name: name.clone(), slot, kind, contents })
     };
@@ -73,16 +76,28 @@ fn stand_ins(tasks: &mut TaskGraph, operands: &[(String, Array)]) -> Outcome<Vec
 impl Variant {
     /// The shapes of the results, if it suits these.
     fn results(&self, arrays: &[Array], lengths: &[[usize; 2]]) -> Option<Vec<Option<Lengths>>> {
-        let holds = |input: &Input, array: &Array| input.contents.as_ref().is_none_or(|contents| contents.bytes() == bytes_of(array));
+        let holds = |input: &Input, array: &Array| {
+            input.contents.as_ref().is_none_or(|contents| contents.bytes() == bytes_of(array))
+        };
         let suits = arrays.len() == self.inputs.len()
             && lengths.len() == self.lengths.len()
             && self.inputs.iter().zip(arrays).all(|(input, array)| input.kind.is_that_of(array) && holds(input, array))
             && self.size_class == size_class(&self.device, || total_bytes(arrays))
             && is_usable(&self.device);
-        suits.then(|| self.fit.results(|argument| arrays.get(argument).map_or_else(|| &lengths[argument - arrays.len()][..], |array| array.shape())))?
+        suits.then(|| {
+            self.fit.results(|argument| {
+                arrays.get(argument).map_or_else(|| &lengths[argument - arrays.len()][..], |array| array.shape())
+            })
+        })?
     }
 
-    fn run<'py>(&mut self, py: Python<'py>, arrays: &[Array<'py>], changed: Option<usize>, shapes: Vec<Option<Lengths>>) -> Outcome<Vec<Array<'py>>> {
+    fn run<'py>(
+        &mut self,
+        py: Python<'py>,
+        arrays: &[Array<'py>],
+        changed: Option<usize>,
+        shapes: Vec<Option<Lengths>>,
+    ) -> Outcome<Vec<Array<'py>>> {
         let mut offers = SmallVec::<[Offer; 8]>::new();
         for (position, (Input { name, slot, .. }, array)) in self.inputs.iter().zip(arrays).enumerate() {
             offers.push(Offer { name, slot: *slot, array: array.clone(), is_written: changed == Some(position) });
@@ -119,7 +134,14 @@ impl Variants {
     }
 
     /// The last task of `tasks` takes the inputs and then the lengths, and gives the outputs.
-    fn add(&self, py: Python, mut tasks: TaskGraph, mut inputs: Vec<Input>, slots: [Vec<Slot>; 2], device: &Device) -> Outcome<()> {
+    fn add(
+        &self,
+        py: Python,
+        mut tasks: TaskGraph,
+        mut inputs: Vec<Input>,
+        slots: [Vec<Slot>; 2],
+        device: &Device,
+    ) -> Outcome<()> {
         let ([lengths, results], fit) = (slots, Operators::fit(&mut tasks)?);
         let mut outputs = Vec::new();
         for slot in results {
@@ -143,12 +165,22 @@ impl Variants {
     }
 
     /// Gives the results, or `None` unless the operands are plain arrays for which a plan waits.
-    fn try_call<'py>(&self, py: Python<'py>, operands: Vec<Bound<'py, PyAny>>, lengths: Vec<usize>) -> Outcome<Option<Vec<Array<'py>>>> {
-        let arrays = operands.iter().enumerate().map(|(position, operand)| lendable(operand, self.changed == Some(position)));
+    fn try_call<'py>(
+        &self,
+        py: Python<'py>,
+        operands: Vec<Bound<'py, PyAny>>,
+        lengths: Vec<usize>,
+    ) -> Outcome<Option<Vec<Array<'py>>>> {
+        let arrays =
+            operands.iter().enumerate().map(|(position, operand)| lendable(operand, self.changed == Some(position)));
         let Some(arrays) = arrays.collect::<Option<SmallVec<[_; 8]>>>() else { return Ok(None) };
         let lengths: Vec<_> = lengths.into_iter().map(|length| [length, 0]).collect();
         let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = idle.iter().enumerate().rev().find_map(|(position, variant)| Some((position, variant.results(&arrays, &lengths)?)));
+        let found = idle
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(position, variant)| Some((position, variant.results(&arrays, &lengths)?)));
         let Some((position, shapes)) = found else { return Ok(None) };
         let mut variant = idle.remove(position);
         drop(idle);
@@ -161,7 +193,15 @@ impl Variants {
     }
 
     /// `lengths` are the options that are such, in the order in which a call gives them.
-    fn add_operator(&self, py: Python, name: &str, operands: Vec<(String, Array)>, options: &str, lengths: Vec<(String, Vec<usize>)>, device: &Device) -> Outcome<()> {
+    fn add_operator(
+        &self,
+        py: Python,
+        name: &str,
+        operands: Vec<(String, Array)>,
+        options: &str,
+        lengths: Vec<(String, Vec<usize>)>,
+        device: &Device,
+    ) -> Outcome<()> {
         let mut tasks = TaskGraph::new();
         let (inputs, values) = (stand_ins(&mut tasks, &operands)?, crate::graph::options(name, options)?);
         let operands = inputs.iter().map(|input| Operators::free_input(&mut tasks, input.slot, &input.name));
@@ -181,7 +221,8 @@ impl Variants {
         if let Some(Input { slot, name, .. }) = self.changed.map(|position| &inputs[position]) {
             Operators::change(&mut tasks, *slot, name)?;
         }
-        let results = results.into_iter().map(|result| Operators::result(&mut tasks, result, name)).collect::<Result<_, _>>()?;
+        let results =
+            results.into_iter().map(|result| Operators::result(&mut tasks, result, name)).collect::<Result<_, _>>()?;
         self.add(py, tasks, inputs, [carriers, results], device)
     }
 

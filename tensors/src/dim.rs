@@ -117,7 +117,8 @@ impl Dim {
             let corners = corners.as_flattened().iter().copied();
             [corners.clone().fold(i128::MAX, i128::min), corners.fold(i128::MIN, i128::max)]
         };
-        let ranges = self.0.iter().map(|monomial| monomial.symbols.iter().fold([monomial.coefficient.into(); 2], times));
+        let ranges =
+            self.0.iter().map(|monomial| monomial.symbols.iter().fold([monomial.coefficient.into(); 2], times));
         let sum = ranges.fold([0_i128; 2], |sum, range| [0, 1].map(|end| sum[end].saturating_add(range[end])));
         sum.map(|end| end.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
     }

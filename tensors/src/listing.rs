@@ -54,21 +54,31 @@ impl Graph {
         schedule.prelude.iter().try_for_each(|step| printer.step(step))?;
         for ((argument, value), name) in self.outputs.iter().zip(results) {
             let name = printer.identifier(name);
-            let shape = self.shape(*value).iter().map(|length| polynomial(length, &printer.defaults)).collect::<Outcome<Vec<_>>>()?;
+            let shape = self
+                .shape(*value)
+                .iter()
+                .map(|length| polynomial(length, &printer.defaults))
+                .collect::<Outcome<Vec<_>>>()?;
             let shape = if shape.is_empty() { "1".into() } else { shape.join(", ") };
             printer.declarations.push(format!("#[input(zeros({shape}))] {name}: &mut [{}],", self.dtype(*value)));
             printer.arrays.insert(*argument, name);
         }
         schedule.set_up.iter().chain(&schedule.steps).try_for_each(|step| printer.step(step))?;
-        let indented = |lines: &[String]| lines.iter().map(|line| format!("    {}\n", line.replace('\n', "\n    "))).collect::<String>();
+        let indented = |lines: &[String]| {
+            lines.iter().map(|line| format!("    {}\n", line.replace('\n', "\n    "))).collect::<String>()
+        };
         let (declarations, body) = (indented(&printer.declarations), indented(&printer.body));
-        let source = format!("use squall::ops::{{self, *}};\nuse squall::prelude::*;\n\n#[graph]\npub fn model(\n{declarations}) {{\n{body}}}\n");
+        let source = format!(
+            "use squall::ops::{{self, *}};\nuse squall::prelude::*;\n\n#[graph]\npub fn model(\n{declarations}) {{\n{body}}}\n"
+        );
         Ok(Listing { source, parameters: printer.parameters })
     }
 }
 
 fn depends_on_data<T>() -> Outcome<T> {
-    refuse("it has shapes, branches or loops that depend on data, which a kernel file cannot show; use `squall run` for it")
+    refuse(
+        "it has shapes, branches or loops that depend on data, which a kernel file cannot show; use `squall run` for it",
+    )
 }
 
 fn polynomial(dim: &Dim, symbols: &HashMap<usize, String>) -> Outcome<String> {
@@ -106,7 +116,8 @@ impl Printer<'_> {
         let plain = &plain[plain.len().saturating_sub(48)..];
         // The closures call their own variables `i0`, `v0` and so on.
         let is_local = plain.strip_prefix(['i', 'v']).is_some_and(|rest| rest.parse::<usize>().is_ok());
-        let plain = if syn::parse_str::<syn::Ident>(plain).is_ok() && !is_local { plain.into() } else { format!("t_{plain}") };
+        let plain =
+            if syn::parse_str::<syn::Ident>(plain).is_ok() && !is_local { plain.into() } else { format!("t_{plain}") };
         let numbered = (self.names.len()..).map(|number| format!("{plain}_{number}"));
         [plain.clone()].into_iter().chain(numbered).find(|name| self.names.insert(name.clone())).unwrap_or_default()
     }
@@ -144,13 +155,18 @@ impl Printer<'_> {
     fn step(&mut self, step: &Step) -> Outcome<()> {
         let line = match step {
             Step::Define { symbol, rule, .. } => {
-                let (Rule::Least(a, b) | Rule::Greatest(a, b) | Rule::Quotient(a, b) | Rule::Broadcast(a, b)) = rule else { return depends_on_data() };
+                let (Rule::Least(a, b) | Rule::Greatest(a, b) | Rule::Quotient(a, b) | Rule::Broadcast(a, b)) = rule
+                else {
+                    return depends_on_data();
+                };
                 let [first, second] = [a, b].map(|dim| polynomial(dim, &self.defaults));
                 let (a, b, name) = (self.integer(a)?, self.integer(b)?, self.identifier("length"));
                 let (value, default) = match rule {
                     Rule::Least(..) => (format!("{a}.min({b})"), format!("({}).min({})", first?, second?)),
                     Rule::Greatest(..) => (format!("{a}.max({b})"), format!("({}).max({})", first?, second?)),
-                    Rule::Quotient(..) => (format!("{a}.checked_div({b}).unwrap_or(0)"), format!("(({}) / ({}))", first?, second?)),
+                    Rule::Quotient(..) => {
+                        (format!("{a}.checked_div({b}).unwrap_or(0)"), format!("(({}) / ({}))", first?, second?))
+                    }
                     _ => (format!("if {a} == 1 {{ {b} }} else {{ {a} }}"), format!("({}).max({})", first?, second?)),
                 };
                 self.defaults.insert(symbol.number, default);
@@ -227,7 +243,8 @@ impl Scope<'_> {
             Term::Variant(name) => (*name).into(),
             Term::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(|item| self.term(item))).join(", ")),
             Term::Struct(name, fields) => {
-                let fields: Vec<_> = fields.iter().map(|(field, value)| format!("{field}: {}", self.term(value))).collect();
+                let fields: Vec<_> =
+                    fields.iter().map(|(field, value)| format!("{field}: {}", self.term(value))).collect();
                 format!("{name} {{ {} }}", fields.join(", "))
             }
             Term::Closure(closure) => Scope { parameters: self.parameters, locals: Vec::new() }.closure(closure),
@@ -240,7 +257,9 @@ impl Scope<'_> {
         let mut lines = String::new();
         for step in steps {
             let args: Vec<_> = step.args.iter().map(|arg| self.term(arg)).collect();
-            let operator = [("add", '+'), ("sub", '-'), ("mul", '*'), ("div", '/'), ("rem", '%')].into_iter().find(|(name, _)| *name == step.function);
+            let operator = [("add", '+'), ("sub", '-'), ("mul", '*'), ("div", '/'), ("rem", '%')]
+                .into_iter()
+                .find(|(name, _)| *name == step.function);
             let text = match operator {
                 Some((_, operator)) => format!("{} {operator} {}", args[0], args[1]),
                 None if step.function == "load" => format!("{}[{}]", args[0].trim_start_matches('&'), args[1]),
@@ -251,7 +270,8 @@ impl Scope<'_> {
                 self.locals.push(format!("({text})"));
             } else {
                 self.locals.push(format!("v{}", self.locals.len()));
-                lines += &format!("\n    let {}: {} = {text};", self.locals[self.locals.len() - 1], step.result_type.name());
+                lines +=
+                    &format!("\n    let {}: {} = {text};", self.locals[self.locals.len() - 1], step.result_type.name());
             }
         }
         format!("|{}| {{{lines}\n    {}\n}}", head.join(", "), self.term(result))

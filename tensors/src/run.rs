@@ -41,7 +41,8 @@ impl Symbols {
     }
 
     pub fn lengths(&self, shape: &[Dim]) -> Outcome<Lengths> {
-        let length = |dim: &Dim| usize::try_from(self.value(dim)?).or_else(|_| refuse("a length is negative, or too large"));
+        let length =
+            |dim: &Dim| usize::try_from(self.value(dim)?).or_else(|_| refuse("a length is negative, or too large"));
         shape.iter().map(length).collect()
     }
 
@@ -66,7 +67,9 @@ impl Symbols {
         let (left, right) = (self.value(left)?, self.value(right)?);
         let problem = match relation {
             _ if relation.holds(left, right) => return Ok(()),
-            _ if *is_assumption => "it was added for inputs of another kind of shape, or with other axes; add it again for these".into(),
+            _ if *is_assumption => {
+                "it was added for inputs of another kind of shape, or with other axes; add it again for these".into()
+            }
             Relation::Equal | Relation::Differs => format!("two lengths that must be equal are {left} and {right}"),
             Relation::AtMost => format!("a length or a position is out of range: {left} must be at most {right}"),
             Relation::Broadcasts => format!("the shapes do not broadcast: an axis of {left} meets one of {right}"),
@@ -117,7 +120,8 @@ impl Run<'_> {
                 Step::Release(array) => self.machine.release(*array),
                 Step::Swap(first, second) => self.machine.swap(*first, *second),
                 Step::Call { procedure, passed, place } => {
-                    let (mut arrays, mut sizes) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 16]>::from_elem(0, passed.len()));
+                    let (mut arrays, mut sizes) =
+                        (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 16]>::from_elem(0, passed.len()));
                     for (passed, size) in passed.iter().zip(&mut sizes) {
                         match passed {
                             Passed::Array(array) => arrays.push(*array),
@@ -138,7 +142,14 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn repeat(&mut self, counter: Symbol, most_trips: i64, goes_on: Symbol, body: &[Step], stacks: &[Stack]) -> Result<(), Failure> {
+    async fn repeat(
+        &mut self,
+        counter: Symbol,
+        most_trips: i64,
+        goes_on: Symbol,
+        body: &[Step],
+        stacks: &[Stack],
+    ) -> Result<(), Failure> {
         let first_item = self.first_spare;
         let mut item_shapes = Vec::new();
         let mut trips = 0;
@@ -146,9 +157,12 @@ impl Run<'_> {
             self.machine.check_cancelled()?;
             self.symbols.set(counter, trips);
             self.steps(body).await?;
-            let shapes = stacks.iter().map(|stack| self.symbols.lengths(&stack.item_shape)).collect::<Outcome<Vec<_>>>()?;
+            let shapes =
+                stacks.iter().map(|stack| self.symbols.lengths(&stack.item_shape)).collect::<Outcome<Vec<_>>>()?;
             if trips > 0 && shapes != item_shapes {
-                return Ok(refuse(format!("the trips of a loop give the shapes {item_shapes:?} and {shapes:?} to stack"))?);
+                return Ok(refuse(format!(
+                    "the trips of a loop give the shapes {item_shapes:?} and {shapes:?} to stack"
+                ))?);
             }
             item_shapes = shapes;
             for stack in stacks {
@@ -162,7 +176,9 @@ impl Run<'_> {
             self.allocate(&stack.result)?;
             let count: usize = self.symbols.lengths(&stack.item_shape)?.iter().product();
             for (trip, item) in (first_item + position..self.first_spare).step_by(stacks.len()).enumerate() {
-                self.machine.call(stack.procedure, &[item, stack.result.array], &[0, 0, trip as u64 * count as u64], "").await?;
+                self.machine
+                    .call(stack.procedure, &[item, stack.result.array], &[0, 0, trip as u64 * count as u64], "")
+                    .await?;
             }
         }
         self.first_spare = first_item;

@@ -117,7 +117,8 @@ impl Operators {
         let Some(Self { graph, argument_count, .. }) = tasks.last_script::<Self>() else {
             return refuse("the last task is no operator");
         };
-        let shape = |(_, value): &(usize, Value)| Some(graph.shape(*value)).filter(|shape| shape.iter().all(Dim::is_of_shapes));
+        let shape =
+            |(_, value): &(usize, Value)| Some(graph.shape(*value)).filter(|shape| shape.iter().all(Dim::is_of_shapes));
         Ok(Fit {
             schedule: Schedule::of(graph, &vec![false; *argument_count]),
             result_shapes: graph.outputs.iter().map(shape).collect(),
@@ -138,7 +139,10 @@ impl Fit {
     /// For the shapes of the inputs, in the order in which they were added. A result's is `None` if it depends on data.
     pub fn results<'s>(&self, shape_of: impl Fn(usize) -> &'s [usize]) -> Option<Vec<Option<Lengths>>> {
         let symbols = Symbols::of_shapes(&self.schedule, shape_of).ok()?;
-        self.result_shapes.iter().map(|shape| shape.as_ref().map(|shape| symbols.lengths(shape)).transpose().ok()).collect()
+        self.result_shapes
+            .iter()
+            .map(|shape| shape.as_ref().map(|shape| symbols.lengths(shape)).transpose().ok())
+            .collect()
     }
 }
 

@@ -77,8 +77,10 @@ impl Linker<'_> {
             }
             procedures.push(known[procedure].clone());
         }
-        let argument =
-            |(arg, access): (&Argument, &Access)| ScriptArgument { position: self.graph.position(*arg), access: *access };
+        let argument = |(arg, access): (&Argument, &Access)| ScriptArgument {
+            position: self.graph.position(*arg),
+            access: *access,
+        };
         Ok(LinkedScript { runnable, procedures, arguments: args.iter().zip(accesses).map(argument).collect() })
     }
 }

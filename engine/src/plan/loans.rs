@@ -170,7 +170,12 @@ impl ExecutionPlan {
         for (loan, result) in copied.into_iter().zip(results) {
             match &mut loan.bytes {
                 Lent::Exclusive(bytes) if bytes.len() == result.bytes().len() => bytes.copy_from_slice(result.bytes()),
-                _ => return Err(Error::Input(format!("a result has the shape {:?}, and its array another", result.shape()))),
+                _ => {
+                    return Err(Error::Input(format!(
+                        "a result has the shape {:?}, and its array another",
+                        result.shape()
+                    )));
+                }
             }
         }
         Ok(profile)

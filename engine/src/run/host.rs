@@ -131,7 +131,13 @@ impl Executor {
     }
 
     /// The bits of one element.
-    pub(super) async fn fetch(&mut self, buffer: u32, ty: Type, index: u64, fetched: &mut Vec<Fetched>) -> Result<u64, Failure> {
+    pub(super) async fn fetch(
+        &mut self,
+        buffer: u32,
+        ty: Type,
+        index: u64,
+        fetched: &mut Vec<Fetched>,
+    ) -> Result<u64, Failure> {
         let element_bytes = u64::from(ty.size());
         let buffer_bytes = self.store.bytes(buffer);
         let window = if buffer_bytes <= FETCH_BYTES {

@@ -154,7 +154,13 @@ impl Machine<'_> {
 
     /// The arrays all differ, and are for the slices in their order. `sizes` has a number for each parameter, of which
     /// those by value count. `label` goes before the text of a fault that shows at once.
-    pub async fn call(&mut self, procedure: usize, arrays: &[usize], sizes: &[u64], label: &str) -> Result<(), Failure> {
+    pub async fn call(
+        &mut self,
+        procedure: usize,
+        arrays: &[usize],
+        sizes: &[u64],
+        label: &str,
+    ) -> Result<(), Failure> {
         let Linked { host, operands } = &self.script.procedures[procedure];
         let buffers: SmallVec<[u32; 8]> = arrays.iter().map(|array| self.buffer(*array)).collect();
         let mut binding = Binding { executor: self.executor, operands, buffers: &buffers };

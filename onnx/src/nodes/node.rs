@@ -37,7 +37,13 @@ impl std::ops::DerefMut for Node<'_> {
 }
 
 impl<'n> Node<'n> {
-    pub fn new(graph: &'n mut Graph, scope: &'n Scope<'n>, outputs: &'n [String], inputs: Vec<Option<Held>>, attributes: Vec<(&'n str, &'n Attribute)>) -> Self {
+    pub fn new(
+        graph: &'n mut Graph,
+        scope: &'n Scope<'n>,
+        outputs: &'n [String],
+        inputs: Vec<Option<Held>>,
+        attributes: Vec<(&'n str, &'n Attribute)>,
+    ) -> Self {
         let opset = scope.translation.model.opset;
         Self { graph, scope, opset, sequence: None, outputs, inputs: inputs.into(), attributes, is_half: false }
     }
@@ -110,7 +116,9 @@ impl<'n> Node<'n> {
 
     /// The lengths of an input that must have so many axes.
     pub fn lengths<const N: usize>(&self, name: &str, value: Value) -> Outcome<[Dim; N]> {
-        self.shape(value).try_into().or_else(|shape| refuse(format!("`{name}` has the shape {shape:?}, where {N} axes are needed")))
+        self.shape(value)
+            .try_into()
+            .or_else(|shape| refuse(format!("`{name}` has the shape {shape:?}, where {N} axes are needed")))
     }
 
     /// Refused unless it can have the shape.
@@ -153,7 +161,8 @@ impl<'n> Node<'n> {
     }
 
     fn attribute(&mut self, name: &str, kind: i32) -> Outcome<Option<&'n Attribute>> {
-        match self.attributes.iter().position(|(own, _)| *own == name).map(|position| self.attributes.remove(position)) {
+        match self.attributes.iter().position(|(own, _)| *own == name).map(|position| self.attributes.remove(position))
+        {
             Some((_, found)) if found.kind != kind => refuse(format!("its attribute `{name}` has the wrong type")),
             found => Ok(found.map(|(_, found)| found)),
         }

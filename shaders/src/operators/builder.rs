@@ -16,7 +16,11 @@ pub trait Builder: Sized {
     /// Before the nodes of an operator.
     fn begin(&mut self, operator: &str);
     /// Around an operator that changes an array in place.
-    fn changing<R>(&mut self, array: Self::Array, add: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R>;
+    fn changing<R>(
+        &mut self,
+        array: Self::Array,
+        add: impl FnOnce(&mut Self) -> Outcome<R>,
+    ) -> Outcome<R>;
 }
 
 impl Builder for Graph {
@@ -73,7 +77,8 @@ impl Builder for TaskGraph {
     /// A value never changes, so the operator is a task of its own.
     fn changing<R>(&mut self, slot: Slot, add: impl FnOnce(&mut Self) -> Outcome<R>) -> Outcome<R> {
         Operators::close(self);
-        let outcome = add(self).and_then(|added| Operators::change(self, slot, "target").map(|()| added));
+        let outcome =
+            add(self).and_then(|added| Operators::change(self, slot, "target").map(|()| added));
         Operators::close(self);
         outcome
     }
@@ -111,7 +116,10 @@ impl Given {
         let rank = self.shape.len();
         match if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) } {
             Some(found) if found < rank => Ok(found),
-            _ => refuse(format!("`{}` has the shape {:?}, with no axis {axis}", self.name, self.shape)),
+            _ => refuse(format!(
+                "`{}` has the shape {:?}, with no axis {axis}",
+                self.name, self.shape
+            )),
         }
     }
 }
@@ -122,7 +130,8 @@ pub(super) fn dims(lengths: &[impl Clone + Into<Dim>]) -> Vec<Dim> {
 
 /// Refused if the type cannot hold it.
 pub(super) fn number(name: &str, value: f64, dtype: DType) -> Outcome<Argument> {
-    Argument::number(value, dtype).or_else(|_| refuse(format!("`{name}` is {value}, which {dtype} cannot hold")))
+    Argument::number(value, dtype)
+        .or_else(|_| refuse(format!("`{name}` is {value}, which {dtype} cannot hold")))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -142,7 +151,11 @@ pub(super) struct Site<'b, B> {
 }
 
 /// Adds an operator with one result.
-pub(super) fn operator<B: Builder>(builder: &mut B, name: &str, add: impl FnOnce(&mut Site<B>) -> Outcome<Value>) -> Outcome<B::Array> {
+pub(super) fn operator<B: Builder>(
+    builder: &mut B,
+    name: &str,
+    add: impl FnOnce(&mut Site<B>) -> Outcome<Value>,
+) -> Outcome<B::Array> {
     operator_with(builder, name, |site| Ok([add(site)?])).map(|[result]| result)
 }
 
@@ -154,7 +167,8 @@ pub(super) fn operator_with<B: Builder, const N: usize>(
 ) -> Outcome<[B::Array; N]> {
     builder.begin(name);
     let mut site = Site { builder, is_half: false };
-    let results = add(&mut site).and_then(|values| values.iter().map(|value| site.result(*value, name)).collect());
+    let results = add(&mut site)
+        .and_then(|values| values.iter().map(|value| site.result(*value, name)).collect());
     let results: Vec<_> = results.map_err(|error| Error::Input(format!("`{name}`: {error}")))?;
     Ok(std::array::from_fn(|position| results[position]))
 }
@@ -171,31 +185,53 @@ impl<B: Builder> Site<'_, B> {
     }
 
     pub fn operand(&mut self, name: &'static str, array: B::Array) -> Outcome<Given> {
-        let value = self.builder.value_of(array, name).or_else(|error| refuse(format!("`{name}`: {error}")))?;
-        Ok(Given { value, dtype: self.graph().dtype(value), shape: self.graph().shape(value), name })
+        let value = self
+            .builder
+            .value_of(array, name)
+            .or_else(|error| refuse(format!("`{name}`: {error}")))?;
+        Ok(Given {
+            value,
+            dtype: self.graph().dtype(value),
+            shape: self.graph().shape(value),
+            name,
+        })
     }
 
     /// One of exactly this type.
     pub fn typed(&mut self, name: &'static str, array: B::Array, dtype: DType) -> Outcome<Given> {
         match self.operand(name, array)? {
-            found if found.dtype != dtype => refuse(format!("`{name}` is {}, where {dtype} is needed", found.dtype)),
+            found if found.dtype != dtype => {
+                refuse(format!("`{name}` is {}, where {dtype} is needed", found.dtype))
+            }
             found => Ok(found),
         }
     }
 
     /// Operands of one type.
-    pub fn operands<const N: usize>(&mut self, takes: Takes, given: [(&'static str, B::Array); N]) -> Outcome<[Given; N]> {
+    pub fn operands<const N: usize>(
+        &mut self,
+        takes: Takes,
+        given: [(&'static str, B::Array); N],
+    ) -> Outcome<[Given; N]> {
         let first = self.operand(given[0].0, given[0].1)?;
-        if (takes != Takes::Anything && first.dtype == DType::Bool) || (takes == Takes::Floats && !first.dtype.is_float()) {
+        if (takes != Takes::Anything && first.dtype == DType::Bool)
+            || (takes == Takes::Floats && !first.dtype.is_float())
+        {
             let wanted = if takes == Takes::Floats { "floats" } else { "numbers" };
-            return refuse(format!("`{}` is {}, where {wanted} are needed; `cast` it", first.name, first.dtype));
+            return refuse(format!(
+                "`{}` is {}, where {wanted} are needed; `cast` it",
+                first.name, first.dtype
+            ));
         }
         self.is_half = first.dtype == DType::F16 && takes != Takes::Anything;
         let mut operands = Vec::new();
         for (name, array) in given {
             let own = self.operand(name, array)?;
             if own.dtype != first.dtype {
-                return refuse(format!("`{name}` is {}, and `{}` is {}; `cast` one", own.dtype, first.name, first.dtype));
+                return refuse(format!(
+                    "`{name}` is {}, and `{}` is {}; `cast` one",
+                    own.dtype, first.name, first.dtype
+                ));
             }
             let widens = self.is_half && takes != Takes::NumbersAsTheyAre;
             operands.push(if widens { self.converted(own, DType::F32)? } else { own });
@@ -208,28 +244,56 @@ impl<B: Builder> Site<'_, B> {
     }
 
     pub fn shaped(&mut self, operand: &Given, shape: &[Dim]) -> Outcome<()> {
-        if self.graph().may_have_shape(operand.value, shape) { Ok(()) } else { operand.misshapen(format!("{shape:?}")) }
+        if self.graph().may_have_shape(operand.value, shape) {
+            Ok(())
+        } else {
+            operand.misshapen(format!("{shape:?}"))
+        }
     }
 
     pub fn broadcast(&mut self, shapes: &[(&str, &[Dim])]) -> Outcome<Vec<Dim>> {
-        let joint = self.graph().joint_shape(&Vec::from_iter(shapes.iter().map(|(_, shape)| shape.to_vec())));
-        let listed = || Vec::from_iter(shapes.iter().map(|(name, shape)| format!("`{name}` {shape:?}"))).join(", ");
+        let joint = self
+            .graph()
+            .joint_shape(&Vec::from_iter(shapes.iter().map(|(_, shape)| shape.to_vec())));
+        let listed = || {
+            Vec::from_iter(shapes.iter().map(|(name, shape)| format!("`{name}` {shape:?}")))
+                .join(", ")
+        };
         joint.map_or_else(|| refuse(format!("the shapes do not broadcast: {}", listed())), Ok)
     }
 
     /// Calls a function of `squall::ops` whose last argument is its result.
-    pub fn call(&mut self, function: &'static str, arguments: impl IntoIterator<Item = Argument>, dtype: DType, shape: &[Dim]) -> Outcome<Value> {
+    pub fn call(
+        &mut self,
+        function: &'static str,
+        arguments: impl IntoIterator<Item = Argument>,
+        dtype: DType,
+        shape: &[Dim],
+    ) -> Outcome<Value> {
         self.graph().call_for_one(function, arguments, dtype, shape)
     }
 
     /// What is changed in place, which cannot be worked on as another type, and an operand that goes with it.
-    pub fn state(&mut self, takes: Takes, (name, array): (&'static str, B::Array), other: &Given) -> Outcome<Given> {
+    pub fn state(
+        &mut self,
+        takes: Takes,
+        (name, array): (&'static str, B::Array),
+        other: &Given,
+    ) -> Outcome<Given> {
         let own = self.operand(name, array)?;
-        if matches!(own.dtype, DType::F16 | DType::Bool) || (takes == Takes::Floats && !own.dtype.is_float()) {
-            return refuse(format!("`{name}` is changed in place, which cannot be done to {}", own.dtype));
+        if matches!(own.dtype, DType::F16 | DType::Bool)
+            || (takes == Takes::Floats && !own.dtype.is_float())
+        {
+            return refuse(format!(
+                "`{name}` is changed in place, which cannot be done to {}",
+                own.dtype
+            ));
         }
         if own.value == other.value {
-            return refuse(format!("`{}` and `{name}` are one tensor, which it writes; pass a copy", other.name));
+            return refuse(format!(
+                "`{}` and `{name}` are one tensor, which it writes; pass a copy",
+                other.name
+            ));
         }
         Ok(own)
     }
@@ -237,7 +301,10 @@ impl<B: Builder> Site<'_, B> {
     /// That it has the type and the shape of another.
     pub fn alike(&mut self, operand: &Given, other: &Given) -> Outcome<()> {
         if operand.dtype != other.dtype {
-            return refuse(format!("`{}` is {}, where {} is needed", operand.name, operand.dtype, other.dtype));
+            return refuse(format!(
+                "`{}` is {}, where {} is needed",
+                operand.name, operand.dtype, other.dtype
+            ));
         }
         self.shaped(operand, &other.shape)
     }

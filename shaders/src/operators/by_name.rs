@@ -32,7 +32,9 @@ impl Options<'_> {
     }
 
     fn exactly<const N: usize>(&self, name: &str) -> Result<[Dim; N], Error> {
-        self.lengths(name)?.try_into().map_err(|_| Error::Input(format!("`{name}` must be {N} lengths")))
+        self.lengths(name)?
+            .try_into()
+            .map_err(|_| Error::Input(format!("`{name}` must be {N} lengths")))
     }
 
     fn length(&self, name: &str) -> Result<Dim, Error> {
@@ -64,15 +66,29 @@ impl Options<'_> {
 
 /// The position of the operand that an operator changes in place.
 pub fn changed_operand(operator: &str) -> Option<usize> {
-    (operator == "axpy" || operator.ends_with("_encode") || operator.ends_with("_decode")).then_some(1)
+    (operator == "axpy" || operator.ends_with("_encode") || operator.ends_with("_decode"))
+        .then_some(1)
 }
 
 /// As [`apply`], for slots whose shapes the task is compiled for.
-pub fn apply_to_slots(tasks: &mut TaskGraph, operator: &str, slots: &[Slot], options: &Json) -> Result<Vec<Slot>, Error> {
+pub fn apply_to_slots(
+    tasks: &mut TaskGraph,
+    operator: &str,
+    slots: &[Slot],
+    options: &Json,
+) -> Result<Vec<Slot>, Error> {
     let add = |tasks: &mut TaskGraph| {
         tasks.begin(operator);
-        let values = slots.iter().map(|slot| tasks.value_of(*slot, "operand")).collect::<Result<Vec<_>, _>>()?;
-        let results = apply(tasks.graph(), operator, &values, &Options { values: options, lengths: Vec::new() })?;
+        let values = slots
+            .iter()
+            .map(|slot| tasks.value_of(*slot, "operand"))
+            .collect::<Result<Vec<_>, _>>()?;
+        let results = apply(
+            tasks.graph(),
+            operator,
+            &values,
+            &Options { values: options, lengths: Vec::new() },
+        )?;
         results.into_iter().map(|result| tasks.array_of(result, operator)).collect()
     };
     match changed_operand(operator) {
@@ -186,13 +202,21 @@ pub fn apply(g: &mut Graph, operator: &str, x: &[Value], o: &Options) -> Result<
         "crop" => g.crop(x[0], o.get("corner")?, o.get("size")?),
         "normalise" => g.normalise(x[0], &o.get::<Vec<_>>("mean")?, &o.get::<Vec<_>>("deviation")?),
         "hwc_to_chw" => g.hwc_to_chw(x[0]),
-        "threshold_encode" => g.threshold_encode(x[0], o.get("threshold")?, x[1], o.length("room")?),
+        "threshold_encode" => {
+            g.threshold_encode(x[0], o.get("threshold")?, x[1], o.length("room")?)
+        }
         "bitmap_encode" => g.bitmap_encode(x[0], o.get("threshold")?, x[1]),
-        "threshold_decode" => return g.threshold_decode(x[0], o.get("threshold")?, x[1]).map(|()| Vec::new()),
-        "bitmap_decode" => return g.bitmap_decode(x[0], o.get("threshold")?, x[1]).map(|()| Vec::new()),
+        "threshold_decode" => {
+            return g.threshold_decode(x[0], o.get("threshold")?, x[1]).map(|()| Vec::new());
+        }
+        "bitmap_decode" => {
+            return g.bitmap_decode(x[0], o.get("threshold")?, x[1]).map(|()| Vec::new());
+        }
         "sort" => g.sort(x[0], o.get("axis")?, o.order()?),
         "argsort" => g.argsort(x[0], o.get("axis")?, o.order()?),
-        "sort_by_key" => return g.sort_by_key(x[0], x[1], o.get("axis")?, o.order()?).map(Vec::from),
+        "sort_by_key" => {
+            return g.sort_by_key(x[0], x[1], o.get("axis")?, o.order()?).map(Vec::from);
+        }
         "top_k" => return g.top_k(x[0], o.length("k")?, o.get("axis")?, o.order()?).map(Vec::from),
         "fft" => g.fft(x[0], o.get("axis")?),
         "inverse_fft" => g.inverse_fft(x[0], o.get("axis")?),

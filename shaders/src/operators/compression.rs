@@ -31,7 +31,9 @@ pub trait Compression: Builder {
         let add = |site: &mut Site<Self>| {
             let message = site.typed("message", message, DType::I32)?;
             let target = site.state(Takes::Floats, ("target", target), &message)?;
-            site.graph().call("threshold_decode", stepping(&message, threshold, &target)?, Vec::new()).map(|_| [])
+            site.graph()
+                .call("threshold_decode", stepping(&message, threshold, &target)?, Vec::new())
+                .map(|_| [])
         };
         self.changing(target, |builder| operator_with(builder, "threshold_decode", add).map(drop))
     }
@@ -63,7 +65,9 @@ pub trait Compression: Builder {
             let target = site.state(Takes::Floats, ("target", target), &message)?;
             let words = site.graph().quotient_up(target.count(), 16);
             site.shaped(&message, &[words])?;
-            site.graph().call("bitmap_decode", stepping(&message, threshold, &target)?, Vec::new()).map(|_| [])
+            site.graph()
+                .call("bitmap_decode", stepping(&message, threshold, &target)?, Vec::new())
+                .map(|_| [])
         };
         self.changing(target, |builder| operator_with(builder, "bitmap_decode", add).map(drop))
     }
@@ -74,13 +78,22 @@ impl<T: Builder> Compression for T {}
 /// The arguments of an encoder or a decoder.
 fn stepping(source: &Given, threshold: f64, state: &Given) -> Outcome<[Argument; 3]> {
     match threshold > 0.0 {
-        true => Ok([source.read(), number("threshold", threshold, state.dtype)?, Argument::Changed(state.value)]),
+        true => Ok([
+            source.read(),
+            number("threshold", threshold, state.dtype)?,
+            Argument::Changed(state.value),
+        ]),
         false => refuse("`threshold` must be above zero"),
     }
 }
 
 /// Those of an encoder, and its residual.
-fn encoding<B: Builder>(site: &mut Site<B>, gradient: B::Array, threshold: f64, residual: B::Array) -> Outcome<([Argument; 3], Given)> {
+fn encoding<B: Builder>(
+    site: &mut Site<B>,
+    gradient: B::Array,
+    threshold: f64,
+    residual: B::Array,
+) -> Outcome<([Argument; 3], Given)> {
     let gradient = site.operand("gradient", gradient)?;
     let residual = site.state(Takes::Floats, ("residual", residual), &gradient)?;
     site.alike(&gradient, &residual)?;

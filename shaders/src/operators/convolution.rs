@@ -41,32 +41,55 @@ pub struct Window {
 
 impl Window {
     /// There is a track for each axis of `size`.
-    pub fn new(graph: &mut Graph, size: &[Dim], tracks: Vec<Track>, rounds_up: bool) -> Outcome<Self> {
+    pub fn new(
+        graph: &mut Graph,
+        size: &[Dim],
+        tracks: Vec<Track>,
+        rounds_up: bool,
+    ) -> Outcome<Self> {
         let kernel: Vec<_> = tracks.iter().map(|track| track.taps.clone()).collect();
         for Track { taps, stride, dilation, padding: [before, after] } in &tracks {
             let (stride, dilation) = (Dim::from(*stride), Dim::from(*dilation));
-            for (name, number, least) in [("kernel", taps, 1), ("stride", &stride, 1), ("dilation", &dilation, 1), ("before", before, 0), ("after", after, 0)] {
-                if !graph.may_be_at_most(least, number) || number.example().is_some_and(|number| number >= LARGEST_REACH) {
-                    return refuse(format!("`{name}` has {number}, and each must be from {least} to 2³⁰"));
+            for (name, number, least) in [
+                ("kernel", taps, 1),
+                ("stride", &stride, 1),
+                ("dilation", &dilation, 1),
+                ("before", before, 0),
+                ("after", after, 0),
+            ] {
+                if !graph.may_be_at_most(least, number)
+                    || number.example().is_some_and(|number| number >= LARGEST_REACH)
+                {
+                    return refuse(format!(
+                        "`{name}` has {number}, and each must be from {least} to 2³⁰"
+                    ));
                 }
             }
         }
         if kernel.iter().map(Dim::estimate).fold(1, i64::saturating_mul) >= LARGEST_REACH {
             return refuse(format!("`kernel` {kernel:?} has 2³⁰ taps or more"));
         }
-        let padded: Vec<_> = size.iter().zip(&tracks).map(|(size, track)| size + &track.padding[0] + &track.padding[1]).collect();
+        let padded: Vec<_> = size
+            .iter()
+            .zip(&tracks)
+            .map(|(size, track)| size + &track.padding[0] + &track.padding[1])
+            .collect();
         let mut output = Vec::new();
         for (axis, track) in tracks.iter().enumerate() {
             let overhang = if rounds_up { track.stride - 1 } else { 0 };
             if !graph.may_be_at_most(track.span(), &padded[axis] + overhang) {
-                return refuse(format!("`kernel` {kernel:?}, with its dilation, is larger than the padded images of `x`, {padded:?}"));
+                return refuse(format!(
+                    "`kernel` {kernel:?}, with its dilation, is larger than the padded images of `x`, {padded:?}"
+                ));
             }
             let room = &padded[axis] - track.span();
             let room = if rounds_up { graph.greatest(room, 0) } else { room };
             let mut steps = graph.quotient(&room, track.stride);
             if rounds_up {
                 let more = graph.quotient_up(&room, track.stride);
-                steps = graph.is_less(&more * track.stride, &size[axis] + &track.padding[0]) * (&more - &steps) + steps;
+                steps = graph.is_less(&more * track.stride, &size[axis] + &track.padding[0])
+                    * (&more - &steps)
+                    + steps;
             }
             output.push(steps + 1);
         }
@@ -75,7 +98,9 @@ impl Window {
 
     /// As a `squall::ops::Window`.
     pub fn argument(&self) -> Argument {
-        let each = |part: fn(&Track) -> Dim| Argument::sizes(&Vec::from_iter(self.tracks.iter().map(part)));
+        let each = |part: fn(&Track) -> Dim| {
+            Argument::sizes(&Vec::from_iter(self.tracks.iter().map(part)))
+        };
         let fields = vec![
             ("size", Argument::sizes(&self.size)),
             ("kernel", each(|track| track.taps.clone())),
@@ -94,19 +119,46 @@ impl Window {
     }
 
     /// The greatest or, with `Mean`, the mean under each window of `x`.
-    pub fn pool(&self, graph: &mut Graph, how: Reduction, counts_padding: bool, x: Value) -> Outcome<Value> {
+    pub fn pool(
+        &self,
+        graph: &mut Graph,
+        how: Reduction,
+        counts_padding: bool,
+        x: Value,
+    ) -> Outcome<Value> {
         let (shape, dtype) = (graph.shape(x), graph.dtype(x));
         let (last, padding) = (shape.len() - 1, Argument::flag(counts_padding));
         if graph.memory_order(x).is_none_or(|order| order[last] != 1) {
             let shape = self.shape(graph, x, &shape[1]);
             return match how {
-                Reduction::Max => graph.call_for_one("max_pool", [self.argument(), Argument::Array(x)], dtype, &shape),
-                _ => graph.call_for_one("average_pool", [self.argument(), padding, Argument::Array(x)], dtype, &shape),
+                Reduction::Max => graph.call_for_one(
+                    "max_pool",
+                    [self.argument(), Argument::Array(x)],
+                    dtype,
+                    &shape,
+                ),
+                _ => graph.call_for_one(
+                    "average_pool",
+                    [self.argument(), padding, Argument::Array(x)],
+                    dtype,
+                    &shape,
+                ),
             };
         }
         let pixels = Argument::Array(graph.move_axis(x, 1, last)?);
-        let arguments = [Argument::reduction(how), self.argument(), padding, Argument::sizes(&shape[..2]), pixels];
-        let pooled = graph.call_for_one("pool_channels", arguments, dtype, &[&shape[..1], &self.output, &shape[1..2]].concat())?;
+        let arguments = [
+            Argument::reduction(how),
+            self.argument(),
+            padding,
+            Argument::sizes(&shape[..2]),
+            pixels,
+        ];
+        let pooled = graph.call_for_one(
+            "pool_channels",
+            arguments,
+            dtype,
+            &[&shape[..1], &self.output, &shape[1..2]].concat(),
+        )?;
         graph.move_axis(pooled, last, 1)
     }
 
@@ -115,14 +167,24 @@ impl Window {
         let (shape, axes) = (graph.shape(x), self.tracks.len());
         let pixels = graph.move_axis(x, 1, axes + 1)?;
         let amounts = self.tracks.iter().map(|track| track.padding.clone());
-        let amounts: Vec<_> = [Default::default()].into_iter().chain(amounts).chain([Default::default()]).collect();
+        let amounts: Vec<_> =
+            [Default::default()].into_iter().chain(amounts).chain([Default::default()]).collect();
         let zero = graph.number(0.0, graph.dtype(x))?;
         let pixels = padded(graph, pixels, &amounts, Border::Constant(zero))?;
-        let sliding = |(axis, track): (usize, &Track)| Coordinate::stepping(0, 1 + axis, track.stride).and(1 + axes + axis, track.dilation);
+        let sliding = |(axis, track): (usize, &Track)| {
+            Coordinate::stepping(0, 1 + axis, track.stride).and(1 + axes + axis, track.dilation)
+        };
         let coordinates = self.tracks.iter().enumerate().map(sliding);
-        let coordinates = [Coordinate::along(0)].into_iter().chain(coordinates).chain([Coordinate::along(1 + 2 * axes)]);
+        let coordinates = [Coordinate::along(0)]
+            .into_iter()
+            .chain(coordinates)
+            .chain([Coordinate::along(1 + 2 * axes)]);
         let kernel: Vec<_> = self.tracks.iter().map(|track| track.taps.clone()).collect();
-        graph.view(pixels, &[&shape[..1], &self.output, &kernel, &shape[1..2]].concat(), coordinates.collect())
+        graph.view(
+            pixels,
+            &[&shape[..1], &self.output, &kernel, &shape[1..2]].concat(),
+            coordinates.collect(),
+        )
     }
 }
 
@@ -139,7 +201,9 @@ impl Channels {
     pub fn new(graph: &mut Graph, x: Value, filter: Value, groups: i64) -> Outcome<Self> {
         let (of_x, of_filter) = (graph.shape(x), graph.shape(filter));
         if !(3..=5).contains(&of_x.len()) {
-            return refuse(format!("`x` has the shape {of_x:?}, where [batch, channels] and one to three more axes is needed"));
+            return refuse(format!(
+                "`x` has the shape {of_x:?}, where [batch, channels] and one to three more axes is needed"
+            ));
         }
         let outputs = graph.quotient(of_filter.first().cloned().unwrap_or_default(), groups);
         let is_fit = of_filter.len() == of_x.len()
@@ -147,24 +211,45 @@ impl Channels {
             && graph.may_equal(&outputs * groups, &of_filter[0])
             && graph.may_equal(&of_filter[1] * groups, &of_x[1]);
         if !is_fit {
-            let wanted = format!("[a multiple of {groups}, {} / {groups}, kernel…] for `x` {of_x:?} and `groups`", of_x[1]);
-            return refuse(format!("`filter` has the shape {of_filter:?}, where {wanted} is needed"));
+            let wanted = format!(
+                "[a multiple of {groups}, {} / {groups}, kernel…] for `x` {of_x:?} and `groups`",
+                of_x[1]
+            );
+            return refuse(format!(
+                "`filter` has the shape {of_filter:?}, where {wanted} is needed"
+            ));
         }
         Ok(Self { batch: of_x[0].clone(), inputs: of_filter[1].clone(), outputs, groups })
     }
 
     /// As a `squall::ops::Channels`.
     pub fn argument(&self) -> Argument {
-        let sizes = [("batch", self.batch.clone()), ("inputs", &self.inputs * self.groups), ("outputs", &self.outputs * self.groups), ("groups", self.groups.into())];
-        Argument::Struct("Channels", sizes.map(|(field, size)| (field, Argument::Size(size))).into())
+        let sizes = [
+            ("batch", self.batch.clone()),
+            ("inputs", &self.inputs * self.groups),
+            ("outputs", &self.outputs * self.groups),
+            ("groups", self.groups.into()),
+        ];
+        Argument::Struct(
+            "Channels",
+            sizes.map(|(field, size)| (field, Argument::Size(size))).into(),
+        )
     }
 }
 
 /// With the products and their sums as `dtype`.
-pub fn convolution(graph: &mut Graph, x: Value, filter: Value, channels: &Channels, window: &Window, dtype: DType) -> Outcome<Value> {
+pub fn convolution(
+    graph: &mut Graph,
+    x: Value,
+    filter: Value,
+    channels: &Channels,
+    window: &Window,
+    dtype: DType,
+) -> Outcome<Value> {
     let Channels { inputs, outputs, groups, .. } = channels;
     let (axes, all_outputs) = (window.tracks.len(), outputs * *groups);
-    let is_depthwise = *groups >= FEWEST_ACROSS && [inputs, outputs].iter().all(|each| graph.assume_equal(*each, 1) == Some(true));
+    let is_depthwise = *groups >= FEWEST_ACROSS
+        && [inputs, outputs].iter().all(|each| graph.assume_equal(*each, 1) == Some(true));
     let last = if is_depthwise {
         let patches = window.patches(graph, x)?;
         let taps = graph.at(filter, 1, 0).and_then(|taps| graph.move_axis(taps, 0, axes))?;
@@ -175,25 +260,51 @@ pub fn convolution(graph: &mut Graph, x: Value, filter: Value, channels: &Channe
         let patches = window.patches(graph, x)?;
         by_product(graph, patches, filter, channels, dtype)?
     } else {
-        let operands = [graph.cast(x, dtype)?, graph.cast(filter, dtype)?, graph.full(0.0, dtype, std::slice::from_ref(&all_outputs))?];
-        let arguments = [channels.argument(), window.argument()].into_iter().chain(operands.map(Argument::Array));
+        let operands = [
+            graph.cast(x, dtype)?,
+            graph.cast(filter, dtype)?,
+            graph.full(0.0, dtype, std::slice::from_ref(&all_outputs))?,
+        ];
+        let arguments = [channels.argument(), window.argument()]
+            .into_iter()
+            .chain(operands.map(Argument::Array));
         let shape = window.shape(graph, x, &all_outputs);
-        return graph.call_for_one("convolve", arguments.chain([Argument::flag(false)]), dtype, &shape);
+        return graph.call_for_one(
+            "convolve",
+            arguments.chain([Argument::flag(false)]),
+            dtype,
+            &shape,
+        );
     };
     graph.move_axis(last, axes + 1, 1)
 }
 
 /// Gives `[batch, output…, channels]`.
-fn by_product(graph: &mut Graph, patches: Value, filter: Value, Channels { inputs, outputs, groups, .. }: &Channels, dtype: DType) -> Outcome<Value> {
+fn by_product(
+    graph: &mut Graph,
+    patches: Value,
+    filter: Value,
+    Channels { inputs, outputs, groups, .. }: &Channels,
+    dtype: DType,
+) -> Outcome<Value> {
     let (of_patches, of_filter) = (graph.shape(patches), graph.shape(filter));
     let (axes, last) = (of_filter.len() - 2, of_patches.len() - 1);
     // One group needs no axis, so that the layers after it can fuse with the product.
     let group_axis = Vec::from_iter((*groups > 1).then(|| Dim::from(*groups)));
     let batch = group_axis.len();
-    let patches = graph.reshaped(patches, &[&of_patches[..last], &group_axis, std::slice::from_ref(inputs)].concat())?;
+    let patches = graph.reshaped(
+        patches,
+        &[&of_patches[..last], &group_axis, std::slice::from_ref(inputs)].concat(),
+    )?;
     let rows = if batch == 1 { graph.move_axis(patches, last, 0)? } else { patches };
-    let filter = graph.reshaped(filter, &[&group_axis, std::slice::from_ref(outputs), &of_filter[1..]].concat())?;
-    let columns = graph.permuted(filter, &Vec::from_iter((0..batch).chain(batch + 2..batch + 2 + axes).chain([batch + 1, batch])))?;
+    let filter = graph.reshaped(
+        filter,
+        &[&group_axis, std::slice::from_ref(outputs), &of_filter[1..]].concat(),
+    )?;
+    let columns = graph.permuted(
+        filter,
+        &Vec::from_iter((0..batch).chain(batch + 2..batch + 2 + axes).chain([batch + 1, batch])),
+    )?;
     let columns = graph.stored(columns)?;
     let product = graph.contracted(rows, columns, batch, axes + 1, dtype)?;
     let product = if batch == 1 { graph.move_axis(product, 0, axes + 1)? } else { product };

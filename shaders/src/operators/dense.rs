@@ -56,7 +56,9 @@ pub trait Dense: Builder {
             let axes = order.iter().map(|axis| x.axis(*axis)).collect::<Outcome<Vec<_>>>()?;
             let rank = x.shape.len();
             if axes.len() != rank || (0..rank).any(|axis| !axes.contains(&axis)) {
-                return refuse(format!("`order` is {order:?}, which must name each of the {rank} axes of `x` once"));
+                return refuse(format!(
+                    "`order` is {order:?}, which must name each of the {rank} axes of `x` once"
+                ));
             }
             site.graph().permuted(x.value, &axes)
         })
@@ -73,9 +75,15 @@ pub trait Dense: Builder {
     /// Joins arrays along an axis: 0 stacks the rows of matrices, and 1 sets their columns side by side.
     fn concatenate(&mut self, parts: &[Self::Array], axis: isize) -> Outcome<Self::Array> {
         operator(self, "concatenate", |site| {
-            let parts = parts.iter().map(|part| site.operand("parts", *part)).collect::<Outcome<Vec<_>>>()?;
+            let parts = parts
+                .iter()
+                .map(|part| site.operand("parts", *part))
+                .collect::<Outcome<Vec<_>>>()?;
             let Some(first) = parts.first() else { return refuse("`parts` is empty") };
-            site.graph().concatenated(&Vec::from_iter(parts.iter().map(|part| part.value)), first.axis(axis)?)
+            site.graph().concatenated(
+                &Vec::from_iter(parts.iter().map(|part| part.value)),
+                first.axis(axis)?,
+            )
         })
     }
 
@@ -91,7 +99,12 @@ pub trait Dense: Builder {
                 return b.misshapen(format!("a vector or a matrix of {rows} rows"));
             }
             let shape = [std::slice::from_ref(&columns), &b.shape[1..]].concat();
-            site.call("least_squares", [a.read(), Argument::Size(rows), Argument::Size(columns), b.read()], a.dtype, &shape)
+            site.call(
+                "least_squares",
+                [a.read(), Argument::Size(rows), Argument::Size(columns), b.read()],
+                a.dtype,
+                &shape,
+            )
         })
     }
 }
@@ -107,7 +120,12 @@ fn as_stack(graph: &mut Graph, (side, is_transposed): (&Given, bool)) -> Outcome
 }
 
 /// Each side comes with whether it is transposed.
-fn product<B: Builder>(site: &mut Site<B>, left: (&Given, bool), right: (&Given, bool), dtype: DType) -> Outcome<Value> {
+fn product<B: Builder>(
+    site: &mut Site<B>,
+    left: (&Given, bool),
+    right: (&Given, bool),
+    dtype: DType,
+) -> Outcome<Value> {
     let graph = site.graph();
     let (a, mut b) = (as_stack(graph, left)?, as_stack(graph, right)?);
     let (of_a, of_b) = (graph.shape(a), graph.shape(b));
@@ -116,12 +134,19 @@ fn product<B: Builder>(site: &mut Site<B>, left: (&Given, bool), right: (&Given,
     let inner = &of_a[of_a.len() - 1];
     if !graph.may_equal(inner, &b_matrix[0]) {
         let (a, b) = (&left.0.shape, &right.0.shape);
-        return refuse(format!("`a` {a:?} has {inner} columns, and `b` {b:?} has {} rows", b_matrix[0]));
+        return refuse(format!(
+            "`a` {a:?} has {inner} columns, and `b` {b:?} has {} rows",
+            b_matrix[0]
+        ));
     }
     // Neighbouring lanes read neighbouring columns. Weights are put in that order once.
     let rows = Dim::product(&of_a[..of_a.len() - 1]);
     let repays_a_copy = graph.is_constant(b) || rows.estimate() >= FEWEST_ROWS_TO_TURN;
-    if b_matrix.len() == 2 && !b_matrix[1].is(1) && !graph.steps(b)[of_b.len() - 1].is(1) && repays_a_copy {
+    if b_matrix.len() == 2
+        && !b_matrix[1].is(1)
+        && !graph.steps(b)[of_b.len() - 1].is(1)
+        && repays_a_copy
+    {
         b = graph.stored(b)?;
     }
     // With one matrix on the right, the whole stack on the left is one matrix of many rows.
@@ -130,6 +155,9 @@ fn product<B: Builder>(site: &mut Site<B>, left: (&Given, bool), right: (&Given,
     }
     let batch = site.broadcast(&[("a", a_batch), ("b", b_batch)])?;
     let graph = site.graph();
-    let (a, b) = (graph.expand(a, &[&batch, a_matrix].concat())?, graph.expand(b, &[&batch, b_matrix].concat())?);
+    let (a, b) = (
+        graph.expand(a, &[&batch, a_matrix].concat())?,
+        graph.expand(b, &[&batch, b_matrix].concat())?,
+    );
     graph.contracted(a, b, batch.len(), 1, dtype)
 }

@@ -35,10 +35,17 @@ pub trait Elementwise: Builder {
     /// `aᵇ`, of the type of `a`. The exponent may have another.
     fn power(&mut self, a: Self::Array, b: Self::Array) -> Outcome<Self::Array> {
         operator(self, "power", |site| {
-            let ([b], [a]) = (site.operands(Takes::Numbers, [("b", b)])?, site.operands(Takes::NumbersAsTheyAre, [("a", a)])?);
+            let ([b], [a]) = (
+                site.operands(Takes::Numbers, [("b", b)])?,
+                site.operands(Takes::NumbersAsTheyAre, [("a", a)])?,
+            );
             let (base, exponent) = (a.dtype, b.dtype);
             // `f32` would round a large integer, and lose whether it is odd.
-            let is_finer = if exponent.is_float() { !base.is_float() || exponent == DType::F64 } else { base.is_float() && exponent.size() >= 4 };
+            let is_finer = if exponent.is_float() {
+                !base.is_float() || exponent == DType::F64
+            } else {
+                base.is_float() && exponent.size() >= 4
+            };
             let working = match base {
                 _ if is_finer => DType::F64,
                 DType::F16 => DType::F32,
@@ -69,7 +76,8 @@ pub trait Elementwise: Builder {
     fn unary(&mut self, op: Unary, x: Self::Array) -> Outcome<Self::Array> {
         operator(self, "unary", |site| {
             let has_integers = matches!(op, Unary::Neg | Unary::Abs | Unary::Relu);
-            let [x] = site.operands(if has_integers { Takes::Numbers } else { Takes::Floats }, [("x", x)])?;
+            let [x] = site
+                .operands(if has_integers { Takes::Numbers } else { Takes::Floats }, [("x", x)])?;
             let function = match op {
                 Unary::Relu => return site.graph().compute(x.value.max(0.0)),
                 Unary::Neg => Function::Neg,
@@ -93,7 +101,8 @@ pub trait Elementwise: Builder {
 
     /// By the rules of Rust's `as`. To `bool`, any number but zero is `true`. With nothing to convert, it gives `x` itself.
     fn cast(&mut self, x: Self::Array, dtype: DType) -> Outcome<Self::Array> {
-        let value = self.value_of(x, "x").or_else(|error| refuse(format!("`cast`: `x`: {error}")))?;
+        let value =
+            self.value_of(x, "x").or_else(|error| refuse(format!("`cast`: `x`: {error}")))?;
         if self.graph().dtype(value) == dtype {
             return Ok(x);
         }
@@ -106,7 +115,8 @@ pub trait Elementwise: Builder {
             let x = site.operand("x", x)?;
             let y = site.state(Takes::Numbers, ("y", y), &x)?;
             site.alike(&x, &y)?;
-            let arguments = [number("alpha", alpha, y.dtype)?, x.read(), Argument::Changed(y.value)];
+            let arguments =
+                [number("alpha", alpha, y.dtype)?, x.read(), Argument::Changed(y.value)];
             site.graph().call("axpy", arguments, Vec::new()).map(|_| [])
         };
         self.changing(y, |builder| operator_with(builder, "axpy", add).map(drop))
@@ -149,7 +159,9 @@ pub trait Elementwise: Builder {
     fn expand(&mut self, x: Self::Array, shape: &[Self::Length]) -> Outcome<Self::Array> {
         operator(self, "expand", |site| {
             let (x, shape) = (site.operand("x", x)?, dims(shape));
-            site.graph().expand(x.value, &shape).or_else(|_| x.misshapen(format!("one within {shape:?}")))
+            site.graph()
+                .expand(x.value, &shape)
+                .or_else(|_| x.misshapen(format!("one within {shape:?}")))
         })
     }
 }
@@ -175,7 +187,10 @@ fn arithmetic(op: Binary, a: Value, b: Value) -> Outcome<Expr> {
 }
 
 /// The operands' values, if their shapes broadcast.
-fn broadcast<B: Builder, const N: usize>(site: &mut Site<B>, operands: [Given; N]) -> Outcome<[Value; N]> {
+fn broadcast<B: Builder, const N: usize>(
+    site: &mut Site<B>,
+    operands: [Given; N],
+) -> Outcome<[Value; N]> {
     site.broadcast(&operands.each_ref().map(|own| (own.name, &own.shape[..])))?;
     Ok(operands.map(|own| own.value))
 }

@@ -17,7 +17,12 @@ pub trait Fourier: Builder {
 
 impl<T: Builder> Fourier for T {}
 
-fn transform<B: Builder>(builder: &mut B, x: B::Array, axis: isize, is_inverse: bool) -> Outcome<B::Array> {
+fn transform<B: Builder>(
+    builder: &mut B,
+    x: B::Array,
+    axis: isize,
+    is_inverse: bool,
+) -> Outcome<B::Array> {
     operator(builder, if is_inverse { "inverse_fft" } else { "fft" }, |site| {
         let ([mut x], graph) = (site.operands(Takes::Floats, [("x", x)])?, site.graph());
         if !x.shape.last().is_some_and(|parts| graph.may_equal(parts, 2)) {
@@ -29,7 +34,11 @@ fn transform<B: Builder>(builder: &mut B, x: B::Array, axis: isize, is_inverse: 
             return x.misshapen("one that is not empty along `axis`");
         }
         let rows = graph.move_axis(x.value, axis, x.shape.len() - 1)?;
-        let arguments = [Argument::Array(rows), Argument::Size(x.shape[axis].clone()), Argument::flag(is_inverse)];
+        let arguments = [
+            Argument::Array(rows),
+            Argument::Size(x.shape[axis].clone()),
+            Argument::flag(is_inverse),
+        ];
         let spectra = graph.call_for_one("fft", arguments, x.dtype, &graph.shape(rows))?;
         graph.move_axis(spectra, x.shape.len() - 1, axis)
     })

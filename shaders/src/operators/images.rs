@@ -13,7 +13,11 @@ pub trait Images: Builder {
             if !site.graph().may_be_at_most(1, x.count()) {
                 return x.misshapen("one that is not empty");
             }
-            let filter = Argument::Variant(if filter == Filter::Bicubic { "Filter::Bicubic" } else { "Filter::Bilinear" });
+            let filter = Argument::Variant(if filter == Filter::Bicubic {
+                "Filter::Bicubic"
+            } else {
+                "Filter::Bilinear"
+            });
             let arguments = [filter, x.read(), Argument::sizes(&shape), Argument::sizes(&size)];
             site.call("resize", arguments, DType::F32, &[&size, &x.shape[2..]].concat())
         })
@@ -29,10 +33,17 @@ pub trait Images: Builder {
         operator(self, "crop", |site| {
             let (x, graph) = (site.operand("x", x)?, site.graph());
             let shape = picture(&x)?;
-            if !(0..2).all(|axis| graph.may_be_at_most(corner[axis].saturating_add(size[axis]), &shape[axis])) {
-                return refuse(format!("`corner` {corner:?} and `size` {size:?} reach past `x` {:?}", x.shape));
+            if !(0..2).all(|axis| {
+                graph.may_be_at_most(corner[axis].saturating_add(size[axis]), &shape[axis])
+            }) {
+                return refuse(format!(
+                    "`corner` {corner:?} and `size` {size:?} reach past `x` {:?}",
+                    x.shape
+                ));
             }
-            (0..2).try_fold(x.value, |part, axis| graph.slice(part, axis, corner[axis], size[axis], 1))
+            (0..2).try_fold(x.value, |part, axis| {
+                graph.slice(part, axis, corner[axis], size[axis], 1)
+            })
         })
     }
 
@@ -50,7 +61,9 @@ pub trait Images: Builder {
             for (name, list) in [("mean", mean), ("deviation", deviation)] {
                 let is_fit = !list.is_empty() && list.iter().all(|number| number.is_finite());
                 if !is_fit || !site.graph().may_equal(&channels, list.len()) {
-                    return refuse(format!("`{name}` is {list:?}, where a finite number is needed for each of {channels} channels"));
+                    return refuse(format!(
+                        "`{name}` is {list:?}, where a finite number is needed for each of {channels} channels"
+                    ));
                 }
                 let numbers = list.iter().map(|own| number(name, (*own).into(), DType::F32));
                 arguments.push(Argument::List(numbers.collect::<Outcome<_>>()?));

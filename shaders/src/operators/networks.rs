@@ -66,7 +66,14 @@ pub trait Networks: Builder {
         operator(self, "convolve", |site| {
             let [images, filter] = site.operands(Takes::Numbers, [("x", x), ("filter", filter)])?;
             let (channels, window) = sliding.for_convolution(site, &images, &filter)?;
-            let mut result = convolution(site.graph(), images.value, filter.value, &channels, &window, images.dtype)?;
+            let mut result = convolution(
+                site.graph(),
+                images.value,
+                filter.value,
+                &channels,
+                &window,
+                images.dtype,
+            )?;
             if let Some(bias) = bias {
                 let [_, bias] = site.operands(Takes::Numbers, [("x", x), ("bias", bias)])?;
                 site.shaped(&bias, &filter.shape[..1])?;
@@ -85,7 +92,13 @@ pub trait Networks: Builder {
         gradient: Self::Array,
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        convolution_gradient(self, "convolve_data_gradient", [x, filter, gradient], sliding, |[x, filter]| [x, filter])
+        convolution_gradient(
+            self,
+            "convolve_data_gradient",
+            [x, filter, gradient],
+            sliding,
+            |[x, filter]| [x, filter],
+        )
     }
 
     /// Likewise with respect to `filter`. That of the bias is the sum of `gradient` over all but its channels.
@@ -96,7 +109,13 @@ pub trait Networks: Builder {
         gradient: Self::Array,
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
-        convolution_gradient(self, "convolve_filter_gradient", [x, filter, gradient], sliding, |[x, filter]| [filter, x])
+        convolution_gradient(
+            self,
+            "convolve_filter_gradient",
+            [x, filter, gradient],
+            sliding,
+            |[x, filter]| [filter, x],
+        )
     }
 
     /// The greatest under each window of the size `kernel`.
@@ -122,7 +141,12 @@ pub trait Networks: Builder {
         operator(self, "max_pool_indices", |site| {
             let [x] = site.operands(Takes::Numbers, [("x", x)])?;
             let window = sliding.for_pool(site, &x, kernel)?;
-            site.call("max_pool_indices", [window.argument(), x.read()], DType::I64, &[&x.shape[..2], &window.output].concat())
+            site.call(
+                "max_pool_indices",
+                [window.argument(), x.read()],
+                DType::I64,
+                &[&x.shape[..2], &window.output].concat(),
+            )
         })
     }
 
@@ -135,10 +159,16 @@ pub trait Networks: Builder {
         sliding: &Sliding,
     ) -> Outcome<Self::Array> {
         operator(self, "max_pool_gradient", |site| {
-            let [x, gradient] = site.operands(Takes::Numbers, [("x", x), ("gradient", gradient)])?;
+            let [x, gradient] =
+                site.operands(Takes::Numbers, [("x", x), ("gradient", gradient)])?;
             let window = sliding.for_pool(site, &x, kernel)?;
             site.shaped(&gradient, &[&x.shape[..2], &window.output].concat())?;
-            site.call("max_pool_gradient", [window.argument(), x.read(), gradient.read()], x.dtype, &x.shape)
+            site.call(
+                "max_pool_gradient",
+                [window.argument(), x.read(), gradient.read()],
+                x.dtype,
+                &x.shape,
+            )
         })
     }
 
@@ -151,7 +181,12 @@ pub trait Networks: Builder {
     ) -> Outcome<Self::Array> {
         operator(self, "average_pool", |site| {
             let [x] = site.operands(Takes::Floats, [("x", x)])?;
-            sliding.for_pool(site, &x, kernel)?.pool(site.graph(), Reduction::Mean, sliding.counts_padding, x.value)
+            sliding.for_pool(site, &x, kernel)?.pool(
+                site.graph(),
+                Reduction::Mean,
+                sliding.counts_padding,
+                x.value,
+            )
         })
     }
 
@@ -167,7 +202,8 @@ pub trait Networks: Builder {
             let [x, gradient] = site.operands(Takes::Floats, [("x", x), ("gradient", gradient)])?;
             let window = sliding.for_pool(site, &x, kernel)?;
             site.shaped(&gradient, &[&x.shape[..2], &window.output].concat())?;
-            let arguments = [window.argument(), Argument::flag(sliding.counts_padding), gradient.read()];
+            let arguments =
+                [window.argument(), Argument::flag(sliding.counts_padding), gradient.read()];
             site.call("average_pool_gradient", arguments, x.dtype, &x.shape)
         })
     }
@@ -179,7 +215,10 @@ pub trait Networks: Builder {
             around_channels(&x)?;
             let axes: Vec<_> = (0..x.shape.len() as isize).filter(|axis| *axis != 1).collect();
             let graph = site.graph();
-            Ok([graph.reduce(Reduction::Mean, x.value, Axes::Of(&axes))?, graph.variance(x.value, Axes::Of(&axes), 0)?])
+            Ok([
+                graph.reduce(Reduction::Mean, x.value, Axes::Of(&axes))?,
+                graph.variance(x.value, Axes::Of(&axes), 0)?,
+            ])
         });
         both.map(Into::into)
     }
@@ -187,12 +226,19 @@ pub trait Networks: Builder {
     /// `(x − mean) / √(variance + epsilon) · scale + bias`
     fn batch_norm(&mut self, x: Self::Array, norm: BatchNorm<Self::Array>) -> Outcome<Self::Array> {
         operator(self, "batch_norm", |site| {
-            let given = [("x", x), ("scale", norm.scale), ("bias", norm.bias), ("mean", norm.mean), ("variance", norm.variance)];
+            let given = [
+                ("x", x),
+                ("scale", norm.scale),
+                ("bias", norm.bias),
+                ("mean", norm.mean),
+                ("variance", norm.variance),
+            ];
             let [x, vectors @ ..] = site.operands(Takes::Floats, given)?;
             number("epsilon", norm.epsilon, x.dtype)?;
             let shape = around_channels(&x)?;
             vectors.iter().try_for_each(|vector| site.shaped(vector, &shape[1..2]))?;
-            let ([scale, bias, mean, variance], graph) = (vectors.map(|vector| vector.value), site.graph());
+            let ([scale, bias, mean, variance], graph) =
+                (vectors.map(|vector| vector.value), site.graph());
             let factor = graph.compute(scale / (variance + norm.epsilon).sqrt())?;
             let mut along = |vector: Value| graph.along(vector, 1, x.shape.len());
             let normalised = (x.value - along(mean)?) * along(factor)? + along(bias)?;
@@ -209,15 +255,31 @@ pub trait Networks: Builder {
         gradient: Self::Array,
     ) -> Outcome<[Self::Array; 3]> {
         operator_with(self, "batch_norm_gradient", |site| {
-            let given = [("x", x), ("gradient", gradient), ("scale", norm.scale), ("mean", norm.mean), ("variance", norm.variance)];
+            let given = [
+                ("x", x),
+                ("gradient", gradient),
+                ("scale", norm.scale),
+                ("mean", norm.mean),
+                ("variance", norm.variance),
+            ];
             let [x, gradient, vectors @ ..] = site.operands(Takes::Floats, given)?;
             let shape = around_channels(&x)?;
             vectors.iter().try_for_each(|vector| site.shaped(vector, &shape[1..2]))?;
             site.shaped(&gradient, &x.shape)?;
-            let rest = [number("epsilon", norm.epsilon, x.dtype)?, Argument::flag(is_training), gradient.read()];
-            let arguments = [x.read(), Argument::sizes(&shape)].into_iter().chain(vectors.iter().map(Given::read)).chain(rest);
-            let forms = [&x.shape[..], &shape[1..2], &shape[1..2]].map(|shape| (x.dtype, shape.to_vec()));
-            site.graph().call("batch_norm_gradient", arguments, forms.into()).map(|all| [all[0], all[1], all[2]])
+            let rest = [
+                number("epsilon", norm.epsilon, x.dtype)?,
+                Argument::flag(is_training),
+                gradient.read(),
+            ];
+            let arguments = [x.read(), Argument::sizes(&shape)]
+                .into_iter()
+                .chain(vectors.iter().map(Given::read))
+                .chain(rest);
+            let forms =
+                [&x.shape[..], &shape[1..2], &shape[1..2]].map(|shape| (x.dtype, shape.to_vec()));
+            site.graph()
+                .call("batch_norm_gradient", arguments, forms.into())
+                .map(|all| [all[0], all[1], all[2]])
         })
     }
 }
@@ -226,13 +288,21 @@ impl<T: Builder> Networks for T {}
 
 fn around_channels(x: &Given) -> Outcome<[Dim; 3]> {
     match &x.shape[..] {
-        [batch, channels, pixels @ ..] => Ok([batch.clone(), channels.clone(), Dim::product(pixels)]),
+        [batch, channels, pixels @ ..] => {
+            Ok([batch.clone(), channels.clone(), Dim::product(pixels)])
+        }
         _ => x.misshapen("[batch, channels, …]"),
     }
 }
 
 impl Sliding {
-    fn window<B: Builder>(&self, site: &mut Site<B>, x: &Given, kernel: &[Dim], rounds_up: bool) -> Outcome<Window> {
+    fn window<B: Builder>(
+        &self,
+        site: &mut Site<B>,
+        x: &Given,
+        kernel: &[Dim],
+        rounds_up: bool,
+    ) -> Outcome<Window> {
         let Some(size) = x.shape.get(2..).filter(|size| (1..=3).contains(&size.len())) else {
             return x.misshapen("[batch, channels] and one to three more axes");
         };
@@ -241,8 +311,13 @@ impl Sliding {
             _ if list.len() == size.len() => Ok(list.to_vec()),
             _ => refuse(format!("`{name}` is {list:?}, and the images have {} axes", size.len())),
         };
-        let (kernel, stride, dilation) = (each("kernel", kernel)?, each("stride", &Dim::list(&self.stride))?, each("dilation", &Dim::list(&self.dilation))?);
-        let (before, after) = (each("before", &Dim::list(&self.before))?, each("after", &Dim::list(&self.after))?);
+        let (kernel, stride, dilation) = (
+            each("kernel", kernel)?,
+            each("stride", &Dim::list(&self.stride))?,
+            each("dilation", &Dim::list(&self.dilation))?,
+        );
+        let (before, after) =
+            (each("before", &Dim::list(&self.before))?, each("after", &Dim::list(&self.after))?);
         let track = |axis: usize| Track {
             taps: kernel[axis].clone(),
             stride: stride[axis].estimate(),
@@ -252,15 +327,26 @@ impl Sliding {
         Window::new(site.graph(), size, (0..size.len()).map(track).collect(), rounds_up)
     }
 
-    fn for_pool<B: Builder>(&self, site: &mut Site<B>, x: &Given, kernel: &[usize]) -> Outcome<Window> {
+    fn for_pool<B: Builder>(
+        &self,
+        site: &mut Site<B>,
+        x: &Given,
+        kernel: &[usize],
+    ) -> Outcome<Window> {
         self.window(site, x, &Dim::list(kernel), self.rounds_up)
     }
 
     /// The code is compiled for the shape of the filter.
-    fn for_convolution<B: Builder>(&self, site: &mut Site<B>, x: &Given, filter: &Given) -> Outcome<(Channels, Window)> {
+    fn for_convolution<B: Builder>(
+        &self,
+        site: &mut Site<B>,
+        x: &Given,
+        filter: &Given,
+    ) -> Outcome<(Channels, Window)> {
         let graph = site.graph();
         filter.shape.iter().for_each(|length| _ = graph.fixed(length));
-        let channels = Channels::new(graph, x.value, filter.value, Dim::from(self.groups).estimate())?;
+        let channels =
+            Channels::new(graph, x.value, filter.value, Dim::from(self.groups).estimate())?;
         let kernel = graph.shape(filter.value).split_off(2);
         Ok((channels, self.window(site, x, &kernel, false)?))
     }
@@ -275,11 +361,17 @@ fn convolution_gradient<B: Builder>(
     order: fn([Given; 2]) -> [Given; 2],
 ) -> Outcome<B::Array> {
     operator(builder, function, |site| {
-        let [x, filter, gradient] = site.operands(Takes::Numbers, [("x", x), ("filter", filter), ("gradient", gradient)])?;
+        let [x, filter, gradient] =
+            site.operands(Takes::Numbers, [("x", x), ("filter", filter), ("gradient", gradient)])?;
         let (channels, window) = sliding.for_convolution(site, &x, &filter)?;
         let shape = window.shape(site.graph(), x.value, &filter.shape[0]);
         site.shaped(&gradient, &shape)?;
         let [wanted, other] = order([x, filter]);
-        site.call(function, [channels.argument(), window.argument(), other.read(), gradient.read()], wanted.dtype, &wanted.shape)
+        site.call(
+            function,
+            [channels.argument(), window.argument(), other.read(), gradient.read()],
+            wanted.dtype,
+            &wanted.shape,
+        )
     })
 }

@@ -15,7 +15,12 @@ pub enum Border {
 }
 
 /// How much is added at the start and at the end of each axis. Less than nothing takes elements away.
-pub fn padded(graph: &mut Graph, mut x: Value, amounts: &[[Dim; 2]], border: Border) -> Outcome<Value> {
+pub fn padded(
+    graph: &mut Graph,
+    mut x: Value,
+    amounts: &[[Dim; 2]],
+    border: Border,
+) -> Outcome<Value> {
     let rank = amounts.len();
     let mut added = Vec::new();
     for (axis, [before, after]) in amounts.iter().enumerate() {
@@ -25,14 +30,22 @@ pub fn padded(graph: &mut Graph, mut x: Value, amounts: &[[Dim; 2]], border: Bor
         added.push([before + &cuts[0], after + &cuts[1]]);
     }
     let lengths = graph.shape(x);
-    let shape: Vec<_> = lengths.iter().zip(&added).map(|(length, [before, after])| length + before + after).collect();
+    let shape: Vec<_> = lengths
+        .iter()
+        .zip(&added)
+        .map(|(length, [before, after])| length + before + after)
+        .collect();
     if shape == lengths {
         return Ok(x);
     }
     match border {
-        Border::Constant(fill) if graph.assume_equal(graph.count(x), 0) == Some(true) => return graph.expand(fill, &shape),
+        Border::Constant(fill) if graph.assume_equal(graph.count(x), 0) == Some(true) => {
+            return graph.expand(fill, &shape);
+        }
         Border::Constant(_) => {}
-        _ if !graph.may_be_at_most(1, graph.count(x)) => return refuse("an empty tensor has no edge to pad it with"),
+        _ if !graph.may_be_at_most(1, graph.count(x)) => {
+            return refuse("an empty tensor has no edge to pad it with");
+        }
         _ => {}
     }
     let mut picks: Vec<_> = (0..rank).map(Pick::Axis).collect();

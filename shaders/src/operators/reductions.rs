@@ -20,8 +20,10 @@ pub trait Reductions: Builder {
     /// A sum, product, mean, least or greatest. The mean of integers is rounded towards zero.
     fn reduce(&mut self, how: Reduction, x: Self::Array, axes: Axes) -> Outcome<Self::Array> {
         operator(self, "reduce", |site| {
-            let has_bools = matches!(how, Reduction::Min | Reduction::Max) && site.operand("x", x)?.dtype == DType::Bool;
-            let [x] = site.operands(if has_bools { Takes::Anything } else { Takes::Numbers }, [("x", x)])?;
+            let has_bools = matches!(how, Reduction::Min | Reduction::Max)
+                && site.operand("x", x)?.dtype == DType::Bool;
+            let [x] = site
+                .operands(if has_bools { Takes::Anything } else { Takes::Numbers }, [("x", x)])?;
             let over = Over::new(&x, axes)?;
             site.graph().reduced(how, x.value, &over.axes, over.keeps)
         })
@@ -33,7 +35,8 @@ pub trait Reductions: Builder {
             let [x] = site.operands(Takes::Floats, [("x", x)])?;
             let (over, graph) = (Over::new(&x, axes)?, site.graph());
             let mean = over.keeping(graph, Reduction::Mean, x.value)?;
-            let squares = over.keeping(graph, Reduction::Sum, (x.value - mean) * (x.value - mean))?;
+            let squares =
+                over.keeping(graph, Reduction::Sum, (x.value - mean) * (x.value - mean))?;
             let divisor = graph.greatest(&over.length - correction, 0);
             over.finish(graph, squares / divisor)
         })
@@ -66,12 +69,16 @@ pub trait Reductions: Builder {
             let best = over.keeping(graph, of, x.value)?;
             let mut index = Expr::from(0.0);
             for axis in &over.axes {
-                index = index * &x.shape[*axis] + graph.index(&x.shape[*axis], *axis, x.shape.len())?;
+                index =
+                    index * &x.shape[*axis] + graph.index(&x.shape[*axis], *axis, x.shape.len())?;
             }
             let is_best = x.value.equal(best);
-            let is_best = if x.dtype.is_float() { is_best | x.value.apply(Function::IsNan) } else { is_best };
-            let (which, passed_over) = if takes_last { (Reduction::Max, 0.0) } else { (Reduction::Min, u32::MAX.into()) };
-            let found = over.keeping(graph, which, is_best.select(index.to(DType::U32), passed_over))?;
+            let is_best =
+                if x.dtype.is_float() { is_best | x.value.apply(Function::IsNan) } else { is_best };
+            let (which, passed_over) =
+                if takes_last { (Reduction::Max, 0.0) } else { (Reduction::Min, u32::MAX.into()) };
+            let found =
+                over.keeping(graph, which, is_best.select(index.to(DType::U32), passed_over))?;
             over.finish(graph, found.to(DType::I64))
         })
     }
@@ -95,10 +102,18 @@ pub trait Reductions: Builder {
             let (over, graph) = (Over::new(&x, axes)?, site.graph());
             let greatest = over.keeping(graph, Reduction::Max, x.value)?;
             // The terms that are 1 are counted apart.
-            let ties = over.keeping(graph, Reduction::Sum, x.value.equal(greatest).to(DType::U32))?;
-            let rest = over.keeping(graph, Reduction::Sum, x.value.below(greatest).select((x.value - greatest).exp(), 0.0))?;
+            let ties =
+                over.keeping(graph, Reduction::Sum, x.value.equal(greatest).to(DType::U32))?;
+            let rest = over.keeping(
+                graph,
+                Reduction::Sum,
+                x.value.below(greatest).select((x.value - greatest).exp(), 0.0),
+            )?;
             let excess = (rest + (ties - 1.0).to(x.dtype)).apply(Function::Log1p);
-            over.finish(graph, greatest.abs().below(f64::INFINITY).select(greatest + excess, greatest))
+            over.finish(
+                graph,
+                greatest.abs().below(f64::INFINITY).select(greatest + excess, greatest),
+            )
         })
     }
 
@@ -109,14 +124,20 @@ pub trait Reductions: Builder {
 
     /// As [`cumulative_sum`](Self::cumulative_sum), by another such function of `squall::ops`.
     #[doc(hidden)]
-    fn running(&mut self, function: &'static str, x: Self::Array, axis: Option<isize>) -> Outcome<Self::Array> {
+    fn running(
+        &mut self,
+        function: &'static str,
+        x: Self::Array,
+        axis: Option<isize>,
+    ) -> Outcome<Self::Array> {
         operator(self, function, |site| {
             let [x] = site.operands(Takes::Numbers, [("x", x)])?;
             let (shape, axis) = match axis {
                 Some(axis) => (x.shape.clone(), x.axis(axis)?),
                 None => (vec![x.count()], 0),
             };
-            let around = [&shape[..axis], &shape[axis..=axis], &shape[axis + 1..]].map(Dim::product);
+            let around =
+                [&shape[..axis], &shape[axis..=axis], &shape[axis + 1..]].map(Dim::product);
             site.call(function, [x.read(), Argument::sizes(&around)], x.dtype, &shape)
         })
     }
@@ -131,12 +152,16 @@ pub trait Reductions: Builder {
     ) -> Outcome<Self::Array> {
         operator(self, "histogram", |site| {
             let x = site.operand("x", x)?;
-            let working = if matches!(x.dtype, DType::F16 | DType::F32) { DType::F32 } else { DType::F64 };
+            let working =
+                if matches!(x.dtype, DType::F16 | DType::F32) { DType::F32 } else { DType::F64 };
             let x = site.converted(x, working)?;
             if bins == 0 || low >= high || !(high - low).is_finite() {
-                return refuse("`bins` must be above zero, and `low` below `high`, and both finite");
+                return refuse(
+                    "`bins` must be above zero, and `low` below `high`, and both finite",
+                );
             }
-            let arguments = [x.read(), number("low", low, DType::F64)?, number("high", high, DType::F64)?];
+            let arguments =
+                [x.read(), number("low", low, DType::F64)?, number("high", high, DType::F64)?];
             site.call("histogram_between", arguments, DType::U32, &[bins.into()])
         })
     }
@@ -180,6 +205,10 @@ impl Over {
     /// Takes away the axes that were kept, unless they are to stay.
     fn finish(&self, graph: &mut Graph, result: Expr) -> Outcome<Value> {
         let result = graph.compute(result)?;
-        self.axes.iter().rev().filter(|_| !self.keeps).try_fold(result, |result, axis| graph.at(result, *axis, 0))
+        self.axes
+            .iter()
+            .rev()
+            .filter(|_| !self.keeps)
+            .try_fold(result, |result, axis| graph.at(result, *axis, 0))
     }
 }

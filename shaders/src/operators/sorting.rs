@@ -30,15 +30,29 @@ pub trait Sorting: Builder {
 
     /// The keys in order, and the values in the order of their keys. The values may be of any type, and may have further
     /// axes after those of the keys.
-    fn sort_by_key(&mut self, keys: Self::Array, values: Self::Array, axis: isize, order: Order) -> Outcome<[Self::Array; 2]> {
+    fn sort_by_key(
+        &mut self,
+        keys: Self::Array,
+        values: Self::Array,
+        axis: isize,
+        order: Order,
+    ) -> Outcome<[Self::Array; 2]> {
         operator_with(self, "sort_by_key", |site| {
             let (keys, values) = (site.operand("keys", keys)?, site.operand("values", values)?);
             let graph = site.graph();
-            let starts_alike = keys.shape.iter().zip(&values.shape).all(|(key, value)| graph.may_equal(key, value));
+            let starts_alike = keys
+                .shape
+                .iter()
+                .zip(&values.shape)
+                .all(|(key, value)| graph.may_equal(key, value));
             if !starts_alike || values.shape.len() < keys.shape.len() {
                 return values.misshapen(format!("one that starts with {:?}", keys.shape));
             }
-            let working = if matches!(keys.dtype, DType::F16 | DType::Bool) { DType::F32 } else { keys.dtype };
+            let working = if matches!(keys.dtype, DType::F16 | DType::Bool) {
+                DType::F32
+            } else {
+                keys.dtype
+            };
             let numbers = site.converted(keys.clone(), working)?;
             let [sorted, mut positions] = first_in_order(site, &numbers, axis, None, order)?;
             let (graph, axis) = (site.graph(), keys.axis(axis)?);
@@ -52,7 +66,13 @@ pub trait Sorting: Builder {
     }
 
     /// The first `k` of [`sort`](Self::sort) and of [`argsort`](Self::argsort): with `Descending`, the greatest.
-    fn top_k(&mut self, x: Self::Array, k: Self::Length, axis: isize, order: Order) -> Outcome<[Self::Array; 2]> {
+    fn top_k(
+        &mut self,
+        x: Self::Array,
+        k: Self::Length,
+        axis: isize,
+        order: Order,
+    ) -> Outcome<[Self::Array; 2]> {
         operator_with(self, "top_k", |site| {
             let [x] = site.operands(Takes::Numbers, [("x", x)])?;
             first_in_order(site, &x, axis, Some(k.into()), order)
@@ -63,7 +83,13 @@ pub trait Sorting: Builder {
 impl<T: Builder> Sorting for T {}
 
 /// The elements and their positions.
-fn first_in_order<B: Builder>(site: &mut Site<B>, x: &Given, axis: isize, k: Option<Dim>, order: Order) -> Outcome<[Value; 2]> {
+fn first_in_order<B: Builder>(
+    site: &mut Site<B>,
+    x: &Given,
+    axis: isize,
+    k: Option<Dim>,
+    order: Order,
+) -> Outcome<[Value; 2]> {
     let (graph, axis) = (site.graph(), x.axis(axis)?);
     let (last, length) = (x.shape.len() - 1, &x.shape[axis]);
     let k = k.unwrap_or(length.clone());
@@ -72,7 +98,13 @@ fn first_in_order<B: Builder>(site: &mut Site<B>, x: &Given, axis: isize, k: Opt
     }
     let rows = graph.move_axis(x.value, axis, last)?;
     let shape = [&graph.shape(rows)[..last], std::slice::from_ref(&k)].concat();
-    let arguments = [Argument::Array(rows), Argument::Size(length.clone()), Argument::Size(k), Argument::flag(order == Order::Descending)];
-    let results = graph.call("top_k", arguments, vec![(x.dtype, shape.clone()), (DType::I64, shape)])?;
+    let arguments = [
+        Argument::Array(rows),
+        Argument::Size(length.clone()),
+        Argument::Size(k),
+        Argument::flag(order == Order::Descending),
+    ];
+    let results =
+        graph.call("top_k", arguments, vec![(x.dtype, shape.clone()), (DType::I64, shape)])?;
     Ok([graph.move_axis(results[0], last, axis)?, graph.move_axis(results[1], last, axis)?])
 }

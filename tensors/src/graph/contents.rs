@@ -30,7 +30,8 @@ pub fn tracked(tensor: &Tensor) -> Option<Vec<Dim>> {
 /// So that no polynomial grows without bound, and none that has symbols wraps.
 fn is_simple(dim: &Dim) -> bool {
     let monomials = dim.monomials();
-    monomials.len() <= 8 && monomials.iter().all(|own| own.symbols.len() <= 6 && own.coefficient.unsigned_abs() < 1 << 30)
+    monomials.len() <= 8
+        && monomials.iter().all(|own| own.symbols.len() <= 6 && own.coefficient.unsigned_abs() < 1 << 30)
 }
 
 /// The index along each axis of the element at `flat`.
@@ -43,9 +44,9 @@ fn unravel(mut flat: usize, shape: &[usize]) -> Vec<usize> {
 }
 
 fn ravel(index: impl Iterator<Item = Option<i64>>, shape: &[usize]) -> Option<usize> {
-    index.zip(shape).try_fold(0, |flat, (own, length)| {
-        Some(flat * length + usize::try_from(own?).ok().filter(|own| own < length)?)
-    })
+    index
+        .zip(shape)
+        .try_fold(0, |flat, (own, length)| Some(flat * length + usize::try_from(own?).ok().filter(|own| own < length)?))
 }
 
 fn lengths(shape: &[Dim]) -> Option<Vec<usize>> {
@@ -94,7 +95,9 @@ impl Graph {
                 Op::Reduce { how, axes } if axes.len() == shapes[0].len() && *dtype == DType::I64 => {
                     let (first, rest) = given[0].split_first()?;
                     let function = super::kernels::combining(*how).name(*dtype);
-                    rest.iter().try_fold(first.clone(), |total, next| self.apply_to_dims(function, &[total, next.clone()], *dtype))
+                    rest.iter().try_fold(first.clone(), |total, next| {
+                        self.apply_to_dims(function, &[total, next.clone()], *dtype)
+                    })
                 }
                 Op::Map(function) => {
                     let args: Vec<_> = given.iter().map(|elements| elements[flat].clone()).collect();
@@ -120,7 +123,11 @@ impl Graph {
             ("add", [a, b]) => a + b,
             ("sub", [a, b]) => a - b,
             ("mul", [a, b]) => a * b,
-            ("div", [a, b]) if b.constant().is_some_and(|b| b != 0) || b.bounds()[0] >= 0 && self.may_be_at_most(1, b) => self.quotient(a, b),
+            ("div", [a, b])
+                if b.constant().is_some_and(|b| b != 0) || b.bounds()[0] >= 0 && self.may_be_at_most(1, b) =>
+            {
+                self.quotient(a, b)
+            }
             ("integer_rem", [a, b]) if b.constant().is_some_and(|b| b != 0) => a - self.quotient(a, b) * b,
             ("integer_neg", [x]) => -x,
             ("integer_abs", [x]) => self.greatest(x, -x),
@@ -141,7 +148,8 @@ impl Graph {
             _ => return None,
         };
         // An `i32` that would wrap is left to the device, or if it is a length fails the run.
-        let fits = dtype != DType::I32 || self.may_be_at_most(i32::MIN, &result) && self.may_be_at_most(&result, i32::MAX);
+        let fits =
+            dtype != DType::I32 || self.may_be_at_most(i32::MIN, &result) && self.may_be_at_most(&result, i32::MAX);
         fits.then_some(result)
     }
 
@@ -177,12 +185,17 @@ impl Graph {
     /// The elements of a tensor that decides which nodes there are, as a list of axes does.
     pub fn integers(&mut self, value: Value) -> Outcome<Vec<i64>> {
         let elements: Option<_> = self.sizes(value)?.iter().map(|element| self.fixed(element)).collect();
-        elements.map_or_else(|| refuse("an axis or a step depends on data that only a run has; Squall must know it beforehand"), Ok)
+        elements.map_or_else(
+            || refuse("an axis or a step depends on data that only a run has; Squall must know it beforehand"),
+            Ok,
+        )
     }
 
     fn read(&mut self, words: Value, count: usize, examples: Option<Vec<Dim>>) -> Vec<Dim> {
         let example = |index: usize| examples.as_ref().and_then(|examples| examples[index].constant());
-        (0..count).map(|index| self.define(Rule::Element(index), Some(words), [i64::MIN, i64::MAX], example(index))).collect()
+        (0..count)
+            .map(|index| self.define(Rule::Element(index), Some(words), [i64::MIN, i64::MAX], example(index)))
+            .collect()
     }
 
     /// Reads those of the inputs that have examples, so that what follows from them has examples too.

@@ -59,7 +59,11 @@ impl Graph {
     }
 
     /// `build` is told which branch to give the results of. The condition is 1 or 0.
-    pub fn branch(&mut self, condition: &Dim, mut build: impl FnMut(&mut Self, bool) -> Outcome<Vec<Value>>) -> Outcome<Vec<Value>> {
+    pub fn branch(
+        &mut self,
+        condition: &Dim,
+        mut build: impl FnMut(&mut Self, bool) -> Outcome<Vec<Value>>,
+    ) -> Outcome<Vec<Value>> {
         if let Some(is_false) = self.assume_equal(condition, 0) {
             return build(self, !is_false);
         }
@@ -70,7 +74,11 @@ impl Graph {
         })
     }
 
-    fn both_branches(&mut self, condition: &Dim, build: &mut impl FnMut(&mut Self, bool) -> Outcome<Vec<Value>>) -> Outcome<Vec<Value>> {
+    fn both_branches(
+        &mut self,
+        condition: &Dim,
+        build: &mut impl FnMut(&mut Self, bool) -> Outcome<Vec<Value>>,
+    ) -> Outcome<Vec<Value>> {
         let first_inner = self.symbols.count;
         let mut branch = |is_true| {
             let (region, results) = self.in_region(|graph| build(graph, is_true))?;
@@ -85,14 +93,20 @@ impl Graph {
             let shapes = [self.shape(a), self.shape(b)];
             if self.dtype(a) != self.dtype(b) || shapes[0].len() != shapes[1].len() {
                 let (first, second) = (self.dtype(a), self.dtype(b));
-                return refuse(format!("its branches give {first}{:?} and {second}{:?}, which must be of one type and rank", shapes[0], shapes[1]));
+                return refuse(format!(
+                    "its branches give {first}{:?} and {second}{:?}, which must be of one type and rank",
+                    shapes[0], shapes[1]
+                ));
             }
             let joint = |axis: usize| {
                 if shapes[0][axis] == shapes[1][axis] && is_from_outside(&shapes[0][axis], first_inner) {
                     return shapes[0][axis].clone();
                 }
                 let symbol = self.new_length();
-                branches.iter_mut().zip(&shapes).for_each(|(branch, shape)| branch.lengths.push((symbol, shape[axis].clone())));
+                branches
+                    .iter_mut()
+                    .zip(&shapes)
+                    .for_each(|(branch, shape)| branch.lengths.push((symbol, shape[axis].clone())));
                 symbol.into()
             };
             let shape = (0..shapes[0].len()).map(joint).collect();
@@ -115,16 +129,21 @@ impl Graph {
         let counter = self.symbols.add([0, i64::MAX - 1], false, None);
         let goes_on = self.symbols.add([0, 1], false, None);
         let mut first_lengths = vec![(goes_on, starts.clone())];
-        let mut forms: Vec<(DType, Vec<Dim>)> = first.iter().map(|value| (self.dtype(*value), self.shape(*value))).collect();
+        let mut forms: Vec<(DType, Vec<Dim>)> =
+            first.iter().map(|value| (self.dtype(*value), self.shape(*value))).collect();
         loop {
             let mut carried = Vec::new();
             let (region, trip) = self.in_region(|graph| {
                 for (dtype, shape) in forms.iter().cloned() {
-                    carried.push(graph.push(Operation { op: Op::Carried, operands: Vec::new(), dtype, shape }, graph.region()));
+                    carried.push(
+                        graph.push(Operation { op: Op::Carried, operands: Vec::new(), dtype, shape }, graph.region()),
+                    );
                 }
                 body(graph, counter.into(), &carried)
             })?;
-            let fits = |(next, (dtype, shape)): (&Value, &(DType, Vec<Dim>))| self.dtype(*next) == *dtype && self.rank(*next) == shape.len();
+            let fits = |(next, (dtype, shape)): (&Value, &(DType, Vec<Dim>))| {
+                self.dtype(*next) == *dtype && self.rank(*next) == shape.len()
+            };
             if trip.carried.len() != forms.len() || !trip.carried.iter().zip(&forms).all(fits) {
                 return refuse("what a loop carries must keep its type and its rank");
             }
@@ -145,7 +164,8 @@ impl Graph {
             }
 
             let runs_to_the_end = starts.is(1) && lengths[0].1.is(1);
-            let trips = most_trips.as_ref().filter(|_| runs_to_the_end).map_or(counter.into(), |most| self.greatest(most, 0));
+            let trips =
+                most_trips.as_ref().filter(|_| runs_to_the_end).map_or(counter.into(), |most| self.greatest(most, 0));
             for item in &trip.stacked {
                 let mut shape = vec![trips.clone()];
                 for length in self.shape(*item) {

@@ -261,7 +261,11 @@ impl Graph {
 
     pub fn of_one_type(&self, values: &[Value]) -> Outcome<()> {
         match values.windows(2).find(|pair| self.dtype(pair[0]) != self.dtype(pair[1])) {
-            Some(pair) => refuse(format!("the operands are {} and {}, and must be of one type", self.dtype(pair[0]), self.dtype(pair[1]))),
+            Some(pair) => refuse(format!(
+                "the operands are {} and {}, and must be of one type",
+                self.dtype(pair[0]),
+                self.dtype(pair[1])
+            )),
             None => Ok(()),
         }
     }

@@ -13,8 +13,8 @@ mod views;
 
 pub use control::Iteration;
 pub(crate) use control::{Branch, Looping};
-pub use elementwise::{Expr, Function, Operand};
 pub(crate) use elementwise::conversion;
+pub use elementwise::{Expr, Function, Operand};
 pub use kernels::Argument;
 pub(crate) use symbols::{Condition, Relation, Rule};
 pub use views::{Coordinate, Pick};
@@ -75,16 +75,32 @@ pub enum Op {
     Take(Vec<Pick>),
     /// The operand's own array, in another shape.
     Reshape,
-    Concatenate { axis: usize },
-    Reduce { how: Reduction, axes: Range<usize> },
+    Concatenate {
+        axis: usize,
+    },
+    Reduce {
+        how: Reduction,
+        axes: Range<usize>,
+    },
     /// With how many axes of each kind there are. The operands are `[batch…, rows…, inner…]` and `[batch…, inner…, columns…]`.
-    Contract { batch: usize, rows: usize, inner: usize },
+    Contract {
+        batch: usize,
+        rows: usize,
+        inner: usize,
+    },
     /// A function of `squall::ops`. Its results are the `Output`s that follow it, as are those of a branch and of a loop.
-    Call { function: &'static str, arguments: Vec<Argument>, results: usize },
+    Call {
+        function: &'static str,
+        arguments: Vec<Argument>,
+        results: usize,
+    },
     Output,
     /// What a loop carries, within its body.
     Carried,
-    If { condition: Dim, branches: [Branch; 2] },
+    If {
+        condition: Dim,
+        branches: [Branch; 2],
+    },
     Loop(Looping),
     Define(Symbol, Rule),
     Require(Condition),
@@ -217,8 +233,23 @@ impl Graph {
     }
 
     /// The task's argument at this position, with what it holds now if that is to serve as an example.
-    pub fn input(&mut self, argument: usize, name: &str, dtype: DType, axes: &[Axis], contents: Option<Tensor>) -> Outcome<Value> {
-        let mut input = Input { argument, name: name.into(), dtype, shape: Vec::new(), symbols: Vec::new(), is_flat: false, contents };
+    pub fn input(
+        &mut self,
+        argument: usize,
+        name: &str,
+        dtype: DType,
+        axes: &[Axis],
+        contents: Option<Tensor>,
+    ) -> Outcome<Value> {
+        let mut input = Input {
+            argument,
+            name: name.into(),
+            dtype,
+            shape: Vec::new(),
+            symbols: Vec::new(),
+            is_flat: false,
+            contents,
+        };
         for axis in axes {
             let (length, symbol) = match axis {
                 Axis::Is(length) => (length.clone(), None),
@@ -315,7 +346,9 @@ impl Graph {
         }
         // A view may be far larger than any array, as a window's is.
         let known = shape.iter().filter_map(Dim::constant);
-        if known.clone().any(|length| length > LONGEST) || known.fold(1_i64, |all, own| all.saturating_mul(own.max(1))) > LONGEST << 16 {
+        if known.clone().any(|length| length > LONGEST)
+            || known.fold(1_i64, |all, own| all.saturating_mul(own.max(1))) > LONGEST << 16
+        {
             return refuse(format!("the shape {shape:?} is over the limit of {LONGEST} numbers"));
         }
         Ok(shape)
@@ -344,7 +377,8 @@ impl Graph {
 
     /// The results of the node that was added last.
     fn push_outputs(&mut self, of: Value, forms: Vec<(DType, Vec<Dim>)>) -> Vec<Value> {
-        let output = |(dtype, shape)| self.push(Operation { op: Op::Output, operands: vec![of], dtype, shape }, self.region());
+        let output =
+            |(dtype, shape)| self.push(Operation { op: Op::Output, operands: vec![of], dtype, shape }, self.region());
         forms.into_iter().map(output).collect()
     }
 }

@@ -88,7 +88,10 @@ impl Relation {
 
 /// The one that is never greater than the other, if that can be told.
 fn lesser<'d>(a: &'d Dim, b: &'d Dim) -> Option<&'d Dim> {
-    [(a, b), (b, a)].into_iter().find(|(one, other)| Relation::AtMost.settled(one, other) == Some(true)).map(|(one, _)| one)
+    [(a, b), (b, a)]
+        .into_iter()
+        .find(|(one, other)| Relation::AtMost.settled(one, other) == Some(true))
+        .map(|(one, _)| one)
 }
 
 #[derive(Clone, Default)]
@@ -124,7 +127,9 @@ impl Graph {
             return self.simplified(&(*symbol).into());
         }
         let is_of_shapes = match &rule {
-            Rule::Least(a, b) | Rule::Greatest(a, b) | Rule::Quotient(a, b) | Rule::Broadcast(a, b) => a.is_of_shapes() && b.is_of_shapes(),
+            Rule::Least(a, b) | Rule::Greatest(a, b) | Rule::Quotient(a, b) | Rule::Broadcast(a, b) => {
+                a.is_of_shapes() && b.is_of_shapes()
+            }
             Rule::Element(_) | Rule::Draw => false,
         };
         let symbol = self.symbols.add(bounds, is_of_shapes, example.or(rule.evaluate(Dim::example)));
@@ -281,7 +286,10 @@ impl Graph {
         if dim.constant().is_none() {
             let region = if dim.is_of_shapes() { TOP } else { self.region() };
             self.symbols.assumes_contents |= !dim.is_of_shapes();
-            self.note(Condition { left: dim, relation: Relation::Equal, right: example.into(), is_assumption: true }, region);
+            self.note(
+                Condition { left: dim, relation: Relation::Equal, right: example.into(), is_assumption: true },
+                region,
+            );
         }
         Some(example)
     }

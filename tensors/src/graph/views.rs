@@ -75,7 +75,9 @@ impl Graph {
             _ => (x, coordinates),
         };
         let shape: Vec<_> = shape.iter().map(|length| self.simplified(length)).collect();
-        let stays = |(axis, own): (usize, &Coordinate)| own.only_axis() == Some(axis) || shape[axis].is(1) && own.offset.is(0) && own.steps.is_empty();
+        let stays = |(axis, own): (usize, &Coordinate)| {
+            own.only_axis() == Some(axis) || shape[axis].is(1) && own.offset.is(0) && own.steps.is_empty()
+        };
         if self.shape(source) == shape && coordinates.iter().enumerate().all(stays) {
             return Ok(source);
         }
@@ -109,7 +111,10 @@ impl Graph {
         let Op::View(coordinates) = &self[x].op else { return Dim::strides(&self.shape(x)) };
         let mut steps = vec![Dim::default(); self.rank(x)];
         for (coordinate, stride) in coordinates.iter().zip(Dim::strides(&self.shape(self[x].operands[0]))) {
-            coordinate.steps.iter().for_each(|(axis, step)| steps[*axis] = &steps[*axis] + self.simplified(step) * &stride);
+            coordinate
+                .steps
+                .iter()
+                .for_each(|(axis, step)| steps[*axis] = &steps[*axis] + self.simplified(step) * &stride);
         }
         steps
     }
@@ -183,7 +188,14 @@ impl Graph {
     }
 
     /// `length` elements along an axis, from `start` on and `step` apart. They must be within it.
-    pub fn slice(&mut self, x: Value, axis: usize, start: impl Into<Dim>, length: impl Into<Dim>, step: i64) -> Outcome<Value> {
+    pub fn slice(
+        &mut self,
+        x: Value,
+        axis: usize,
+        start: impl Into<Dim>,
+        length: impl Into<Dim>,
+        step: i64,
+    ) -> Outcome<Value> {
         let mut shape = self.shape(x);
         shape[axis] = length.into();
         let mut coordinates: Vec<_> = (0..shape.len()).map(Coordinate::along).collect();
@@ -209,7 +221,13 @@ impl Graph {
             while Dim::product(&shape[first..next]) != *length {
                 next = Some(next + 1).filter(|next| *next <= shape.len())?;
             }
-            Some(Coordinate { offset: Dim::default(), steps: (first..).zip(Dim::strides(&shape[first..next])).filter(|(axis, _)| !shape[*axis].is(1)).collect() })
+            Some(Coordinate {
+                offset: Dim::default(),
+                steps: (first..)
+                    .zip(Dim::strides(&shape[first..next]))
+                    .filter(|(axis, _)| !shape[*axis].is(1))
+                    .collect(),
+            })
         };
         let coordinates = self.shape(x).iter().map(&mut split).collect::<Option<Vec<_>>>();
         match coordinates.filter(|_| shape[next..].iter().all(|length| length.is(1))) {
@@ -268,7 +286,9 @@ impl Graph {
         if let [only] = parts[..] {
             return Ok(only);
         }
-        if let Some(order) = parts.first().and_then(|first| self.memory_order(*first)).filter(|order| !order.is_sorted()) {
+        if let Some(order) =
+            parts.first().and_then(|first| self.memory_order(*first)).filter(|order| !order.is_sorted())
+        {
             let parts = parts.iter().map(|part| self.permuted(*part, &order)).collect::<Outcome<Vec<_>>>()?;
             let joined = self.concatenated(&parts, inverse(&order)[axis])?;
             return self.permuted(joined, &inverse(&order));

@@ -36,7 +36,10 @@ impl Linear {
 }
 
 enum Item {
-    Load { array: usize, address: Linear },
+    Load {
+        array: usize,
+        address: Linear,
+    },
     Index(Linear),
     Number(u64),
     /// One of these, by its position.
@@ -81,7 +84,9 @@ impl Formula {
 
     /// The functions that it applies, for a profile.
     pub fn functions(&self) -> impl Iterator<Item = &'static str> {
-        self.items.iter().filter_map(|(item, _)| if let Item::Apply(function, _) = item { Some(*function) } else { None })
+        self.items
+            .iter()
+            .filter_map(|(item, _)| if let Item::Apply(function, _) = item { Some(*function) } else { None })
     }
 
     fn element(&mut self, scheduler: &mut Scheduler, value: Value, index: Vec<Linear>, is_own: bool) -> usize {
@@ -93,7 +98,10 @@ impl Formula {
         let node = &graph[value];
         let flat = || {
             let strides = Dim::strides(&graph.shape(value));
-            index.iter().zip(&strides).fold(Linear::constant(Dim::default(), rank), |sum, (own, stride)| sum.plus(own, stride))
+            index
+                .iter()
+                .zip(&strides)
+                .fold(Linear::constant(Dim::default(), rank), |sum, (own, stride)| sum.plus(own, stride))
         };
         let item = match &node.op {
             _ if self.core == Some(value) => Item::Core,
@@ -101,7 +109,9 @@ impl Formula {
             Op::Dims(elements) if elements.iter().all(|element| *element == elements[0]) => {
                 Item::Dim(elements.first().cloned().unwrap_or_default())
             }
-            _ if scheduler.fusion.is_stored(value) && !is_own => Item::Load { array: scheduler.array(value), address: flat() },
+            _ if scheduler.fusion.is_stored(value) && !is_own => {
+                Item::Load { array: scheduler.array(value), address: flat() }
+            }
             Op::Dims(elements) => Item::Table(elements.clone(), flat()),
             Op::Index => Item::Index(flat()),
             Op::Map(function) => {
@@ -111,7 +121,10 @@ impl Formula {
             Op::View(coordinates) => {
                 let source = coordinates.iter().map(|coordinate| {
                     let offset = Linear::constant(graph.simplified(&coordinate.offset), rank);
-                    coordinate.steps.iter().fold(offset, |sum, (axis, step)| sum.plus(&index[*axis], &graph.simplified(step)))
+                    coordinate
+                        .steps
+                        .iter()
+                        .fold(offset, |sum, (axis, step)| sum.plus(&index[*axis], &graph.simplified(step)))
                 });
                 return self.element(scheduler, node.operands[0], source.collect(), false);
             }
@@ -144,7 +157,8 @@ impl Formula {
     pub fn merged(&self, axes: Range<usize>) -> Vec<Range<usize>> {
         let mut stretches: Vec<Range<usize>> = Vec::new();
         for axis in axes.filter(|axis| !self.shape[*axis].is(1)) {
-            let goes_on = |last: usize| self.addresses().all(|own| own.steps[last] == &own.steps[axis] * &self.shape[axis]);
+            let goes_on =
+                |last: usize| self.addresses().all(|own| own.steps[last] == &own.steps[axis] * &self.shape[axis]);
             match stretches.last_mut() {
                 Some(stretch) if goes_on(stretch.end - 1) => stretch.end = axis + 1,
                 _ => stretches.push(axis..axis + 1),
@@ -160,8 +174,10 @@ impl Formula {
     /// It takes an index for each of the loops, which run over these axes in row-major order, and then any core's total.
     pub fn closure(&self, loops: &[Range<usize>], draft: &mut Draft) -> Term {
         let mut params = vec![Primitive::INDEX; loops.len()];
-        params.extend(self.items.iter().find(|(item, _)| matches!(item, Item::Core)).map(|(_, dtype)| dtype.primitive()));
-        let mut writer = Writer { draft, first_step: params.len(), steps: Vec::new(), indices: Vec::new(), results: Vec::new() };
+        params
+            .extend(self.items.iter().find(|(item, _)| matches!(item, Item::Core)).map(|(_, dtype)| dtype.primitive()));
+        let mut writer =
+            Writer { draft, first_step: params.len(), steps: Vec::new(), indices: Vec::new(), results: Vec::new() };
         for (position, axes) in loops.iter().enumerate() {
             let mut rest = Term::Local(position);
             for (number, stretch) in self.merged(axes.clone()).into_iter().enumerate().rev() {

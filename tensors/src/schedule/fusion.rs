@@ -44,7 +44,8 @@ impl Fusion {
     pub fn of(graph: &Graph, results: impl Iterator<Item = Value>) -> Self {
         let count = graph.nodes.len();
         let fusion = Self { is_stored: vec![false; count], cores: HashMap::new() };
-        let mut pass = Pass { graph, fusion, uses: vec![Vec::new(); count], kernel_sizes: HashMap::new(), paths: HashMap::new() };
+        let mut pass =
+            Pass { graph, fusion, uses: vec![Vec::new(); count], kernel_sizes: HashMap::new(), paths: HashMap::new() };
         results.for_each(|result| pass.store(result));
         let index_sizes = index_sizes(graph);
         let mut live_regions = vec![crate::graph::TOP];
@@ -84,7 +85,9 @@ fn index_sizes(graph: &Graph) -> Vec<usize> {
             Op::Number(_) | Op::Index => 0,
             Op::Dims(elements) if elements.iter().all(|element| *element == elements[0]) => 0,
             Op::View(_) => of_operands,
-            Op::Map(_) if !node.dtype.is_float() || node.shape.is_empty() && !node.is_constant => of_operands.saturating_add(1),
+            Op::Map(_) if !node.dtype.is_float() || node.shape.is_empty() && !node.is_constant => {
+                of_operands.saturating_add(1)
+            }
             _ => usize::MAX,
         });
     }
@@ -106,14 +109,18 @@ impl Pass<'_> {
     fn need_elsewhere(&mut self, node: Value, position: usize, usage: Use, repeats: bool) {
         let next = self.paths.len() + 1;
         let path = *self.paths.entry((usage.path, node, position)).or_insert(next);
-        self.need(self.graph[node].operands[position], Use { path, is_repeated: usage.is_repeated || repeats, ..usage });
+        self.need(
+            self.graph[node].operands[position],
+            Use { path, is_repeated: usage.is_repeated || repeats, ..usage },
+        );
     }
 
     /// The one use of a node, if its kernel can take the node in.
     fn only_use(&mut self, value: Value, uses: &[Use]) -> Option<Use> {
         let [only] = *uses else { return None };
         let (node, kernel) = (&self.graph[value], &self.graph[only.kernel]);
-        let runs_as_often = node.is_constant == kernel.is_constant && (node.is_constant || node.region == kernel.region);
+        let runs_as_often =
+            node.is_constant == kernel.is_constant && (node.is_constant || node.region == kernel.region);
         let size = self.kernel_sizes.entry(only.kernel).or_default();
         *size += 1;
         (runs_as_often && !only.is_repeated && *size <= LARGEST_KERNEL).then_some(only)

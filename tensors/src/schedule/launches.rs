@@ -71,7 +71,8 @@ impl Scheduler<'_> {
                 let [a, b] = [0, 1].map(|side| Formula::of(self, node.operands[side], false, None).to(node.dtype));
                 let finish = Formula::of(self, value, true, Some(core));
                 let (of_a, of_b) = (batch + rows, batch + inner);
-                let sizes = [a.length(0..batch), a.length(batch..of_a), b.length(batch..of_b), finish.length(of_a..rank)];
+                let sizes =
+                    [a.length(0..batch), a.length(batch..of_a), b.length(batch..of_b), finish.length(of_a..rank)];
                 let args = vec![
                     draft.sizes(&sizes),
                     a.closure(&[0..batch, batch..of_a, of_a..of_a + inner], &mut draft),
@@ -81,7 +82,8 @@ impl Scheduler<'_> {
                 (name(Some("matmul"), [&finish]), "contract", args)
             }
             Op::Reduce { how, ref axes } => {
-                let (terms, finish) = (Formula::of(self, node.operands[0], false, None), Formula::of(self, value, true, Some(core)));
+                let (terms, finish) =
+                    (Formula::of(self, node.operands[0], false, None), Formula::of(self, value, true, Some(core)));
                 let mut loops = vec![0..axes.start, axes.clone(), axes.end..rank + axes.len()];
                 let mut kept = vec![0..axes.start, axes.start..rank];
                 if finish.length(axes.start..rank).is(1) {
@@ -90,8 +92,17 @@ impl Scheduler<'_> {
                 }
                 let sizes: Vec<_> = loops.iter().map(|axes| terms.length(axes.clone())).collect();
                 let how = self.term(&Argument::reduction(how), &[], &mut draft);
-                let args = vec![how, draft.sizes(&sizes), terms.closure(&loops, &mut draft), finish.closure(&kept, &mut draft)];
-                (name(Some("reduce"), [&terms, &finish]), if kept.len() == 1 { "reduce_rows" } else { "reduce_columns" }, args)
+                let args = vec![
+                    how,
+                    draft.sizes(&sizes),
+                    terms.closure(&loops, &mut draft),
+                    finish.closure(&kept, &mut draft),
+                ];
+                (
+                    name(Some("reduce"), [&terms, &finish]),
+                    if kept.len() == 1 { "reduce_rows" } else { "reduce_columns" },
+                    args,
+                )
             }
             _ => return vec![self.fill(value, true, array)],
         };
@@ -107,7 +118,10 @@ impl Scheduler<'_> {
             let (formula, mut draft) = (Formula::of(self, *part, false, None), Draft::default());
             let columns = formula.length(axis..rank);
             let mut args = Vec::from([&formula.length(0..axis), &columns, &start, &width].map(|size| draft.size(size)));
-            args.extend([formula.closure(&[0..axis, axis..rank], &mut draft), draft.array(array, graph.dtype(value), true)]);
+            args.extend([
+                formula.closure(&[0..axis, axis..rank], &mut draft),
+                draft.array(array, graph.dtype(value), true),
+            ]);
             start = &start + columns;
             self.launch(value, name(Some("concatenate"), [&formula]), "place", args, draft)
         };
@@ -115,9 +129,16 @@ impl Scheduler<'_> {
     }
 
     /// Its results have been allocated.
-    pub(super) fn call(&mut self, node: Value, function: &'static str, arguments: &[Argument], results: &[Value]) -> Step {
+    pub(super) fn call(
+        &mut self,
+        node: Value,
+        function: &'static str,
+        arguments: &[Argument],
+        results: &[Value],
+    ) -> Step {
         let (graph, mut draft) = (self.graph, Draft::default());
-        let mut args: Vec<_> = arguments.iter().map(|argument| self.term(argument, &graph[node].operands, &mut draft)).collect();
+        let mut args: Vec<_> =
+            arguments.iter().map(|argument| self.term(argument, &graph[node].operands, &mut draft)).collect();
         args.extend(results.iter().map(|result| draft.array(self.array(*result), graph.dtype(*result), true)));
         self.launch(node, function.into(), function, args, draft)
     }
@@ -136,9 +157,10 @@ impl Scheduler<'_> {
             Argument::Number(dtype, bits) => Term::Number(dtype.primitive(), *bits),
             Argument::Variant(name) => Term::Variant(name),
             Argument::List(items) => Term::Array(items.iter().map(|item| self.term(item, operands, draft)).collect()),
-            Argument::Struct(name, fields) => {
-                Term::Struct(name, fields.iter().map(|(field, value)| (*field, self.term(value, operands, draft))).collect())
-            }
+            Argument::Struct(name, fields) => Term::Struct(
+                name,
+                fields.iter().map(|(field, value)| (*field, self.term(value, operands, draft))).collect(),
+            ),
         }
     }
 }

@@ -22,17 +22,41 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub enum Step {
     /// `source` is the array that an element is read from.
-    Define { symbol: Symbol, rule: Rule, source: Option<usize> },
+    Define {
+        symbol: Symbol,
+        rule: Rule,
+        source: Option<usize>,
+    },
     /// All at once.
     Assign(Vec<(Symbol, Dim)>),
-    Require { condition: Condition, place: Arc<str> },
-    Upload { array: usize, tensor: Tensor, name: Arc<str> },
+    Require {
+        condition: Condition,
+        place: Arc<str>,
+    },
+    Upload {
+        array: usize,
+        tensor: Tensor,
+        name: Arc<str>,
+    },
     Allocate(Allocation),
     Release(usize),
     Swap(usize, usize),
-    Call { procedure: usize, passed: Vec<Passed>, place: Arc<str> },
-    If { condition: Dim, branches: [Vec<Step>; 2] },
-    Loop { counter: Symbol, most_trips: Option<Dim>, goes_on: Symbol, body: Vec<Step>, stacks: Vec<Stack> },
+    Call {
+        procedure: usize,
+        passed: Vec<Passed>,
+        place: Arc<str>,
+    },
+    If {
+        condition: Dim,
+        branches: [Vec<Step>; 2],
+    },
+    Loop {
+        counter: Symbol,
+        most_trips: Option<Dim>,
+        goes_on: Symbol,
+        body: Vec<Step>,
+        stacks: Vec<Stack>,
+    },
 }
 
 #[derive(Clone)]
@@ -82,7 +106,8 @@ struct Scheduler<'s> {
 impl Schedule {
     /// `is_wanted` has an entry for each argument.
     pub fn of(graph: &Graph, is_wanted: &[bool]) -> Self {
-        let (arrays, results): (Vec<_>, Vec<_>) = graph.outputs.iter().filter(|(argument, _)| is_wanted[*argument]).copied().unzip();
+        let (arrays, results): (Vec<_>, Vec<_>) =
+            graph.outputs.iter().filter(|(argument, _)| is_wanted[*argument]).copied().unzip();
         let mut scheduler = Scheduler {
             graph,
             fusion: Fusion::of(graph, results.iter().copied()),
@@ -98,7 +123,9 @@ impl Schedule {
             let node = &graph[value];
             let is_of_shapes = match &node.op {
                 Op::Define(symbol, _) => symbol.is_of_shapes,
-                Op::Require(Condition { left, right, .. }) => node.region == TOP && left.is_of_shapes() && right.is_of_shapes(),
+                Op::Require(Condition { left, right, .. }) => {
+                    node.region == TOP && left.is_of_shapes() && right.is_of_shapes()
+                }
                 _ => false,
             };
             if !scheduler.fusion.is_stored(value) {
@@ -182,7 +209,12 @@ impl Scheduler<'_> {
             };
             // A length that is read from the result's own data is not known when it is allocated.
             let has_known_shape = owner == *result || graph.shape(*result).iter().all(Dim::is_of_shapes);
-            if is_made_here && has_known_shape && graph[owner].region == region && !graph[owner].is_constant && !self.arrays.contains_key(&owner) {
+            if is_made_here
+                && has_known_shape
+                && graph[owner].region == region
+                && !graph[owner].is_constant
+                && !self.arrays.contains_key(&owner)
+            {
                 self.arrays.insert(owner, *array);
                 self.result_shapes.insert(*array, graph.shape(*result));
             } else {
@@ -218,9 +250,15 @@ impl Scheduler<'_> {
                 let source = node.operands.first().map(|source| self.array(*source));
                 steps.push(Step::Define { symbol: *symbol, rule: rule.clone(), source });
             }
-            Op::Require(condition) => steps.push(Step::Require { condition: condition.clone(), place: node.label.place.clone() }),
+            Op::Require(condition) => {
+                steps.push(Step::Require { condition: condition.clone(), place: node.label.place.clone() })
+            }
             Op::Constant(Weights(tensor)) => {
-                steps.push(Step::Upload { array: self.array(value), tensor: tensor.clone(), name: node.label.name.clone() });
+                steps.push(Step::Upload {
+                    array: self.array(value),
+                    tensor: tensor.clone(),
+                    name: node.label.name.clone(),
+                });
             }
             Op::Dims(_) if let Some(tensor) = graph.known(value) => {
                 steps.push(Step::Upload { array: self.array(value), tensor, name: node.label.name.clone() });
@@ -262,9 +300,20 @@ impl Scheduler<'_> {
         trip.extend(outputs.iter().zip(&next).take(carried.len()).map(|(now, next)| Step::Swap(*now, *next)));
         let stack = |position: usize| {
             let result = self.allocation(Value(node.0 + 1 + position), outputs[position]);
-            Stack { item: next[position], item_shape: result.shape[1..].into(), procedure: self.stacking(result.dtype), result }
+            Stack {
+                item: next[position],
+                item_shape: result.shape[1..].into(),
+                procedure: self.stacking(result.dtype),
+                result,
+            }
         };
         let stacks = (carried.len()..outputs.len()).map(stack).collect();
-        steps.push(Step::Loop { counter: *counter, most_trips: most_trips.clone(), goes_on: *goes_on, body: trip, stacks });
+        steps.push(Step::Loop {
+            counter: *counter,
+            most_trips: most_trips.clone(),
+            goes_on: *goes_on,
+            body: trip,
+            stacks,
+        });
     }
 }

@@ -10,9 +10,14 @@ impl Step {
     pub fn each_array(&mut self, visit: &mut dyn FnMut(&mut usize)) {
         match self {
             Self::Define { source, .. } => source.iter_mut().for_each(visit),
-            Self::Upload { array, .. } | Self::Release(array) | Self::Allocate(Allocation { array, .. }) => visit(array),
+            Self::Upload { array, .. } | Self::Release(array) | Self::Allocate(Allocation { array, .. }) => {
+                visit(array)
+            }
             Self::Call { passed, .. } => {
-                passed.iter_mut().filter_map(|own| if let Passed::Array(array) = own { Some(array) } else { None }).for_each(visit);
+                passed
+                    .iter_mut()
+                    .filter_map(|own| if let Passed::Array(array) = own { Some(array) } else { None })
+                    .for_each(visit);
             }
             Self::Swap(first, second) => [first, second].into_iter().for_each(visit),
             Self::If { branches, .. } => branches.iter_mut().flatten().for_each(|step| step.each_array(visit)),

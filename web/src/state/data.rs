@@ -146,7 +146,8 @@ impl Data {
         if shape.len() == wanted.len() && wanted.iter().zip(&shape).all(fits) {
             return array.0.reshape(&shape).map(Array).map_err(|error| error.to_string());
         }
-        let wanted: Vec<_> = wanted.iter().map(|length| length.map_or("any".into(), |length| length.to_string())).collect();
+        let wanted: Vec<_> =
+            wanted.iter().map(|length| length.map_or("any".into(), |length| length.to_string())).collect();
         Err(format!("the model takes the shape [{}] here, and the file has {given:?}", wanted.join(", ")))
     }
 

@@ -155,7 +155,10 @@ impl Lowerer<'_> {
             }
             (Term::Closure(_), Kind::Composed(_)) => Some(Val::unit()),
             (Term::Variant(name), Kind::Adt(id)) => {
-                let variant = self.front.items[id].variants.iter().position(|variant| name.ends_with(&format!("::{}", variant.name)));
+                let variant = self.front.items[id]
+                    .variants
+                    .iter()
+                    .position(|variant| name.ends_with(&format!("::{}", variant.name)));
                 variant.map(|variant| self.construct(ty, variant, Vec::new())).transpose()?
             }
             _ if let Some(parts) = self.parts_of_term(term, ty) => {

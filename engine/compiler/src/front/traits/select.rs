@@ -104,8 +104,10 @@ impl Solver<'_> {
 
     fn built_in(&mut self, bound: &TraitRef, self_ty: &Ty) -> Option<Candidate> {
         let known = self.front.items[bound.id].head.known?;
-        let is_function =
-            matches!(self_ty.kind, Kind::Function(_) | Kind::Constructor(..) | Kind::Closure(..) | Kind::Composed(_) | Kind::Pointer);
+        let is_function = matches!(
+            self_ty.kind,
+            Kind::Function(_) | Kind::Constructor(..) | Kind::Closure(..) | Kind::Composed(_) | Kind::Pointer
+        );
         let is_derived = match self_ty.kind {
             Kind::Tuple => true,
             Kind::Array => matches!(known, Known::Copy | Known::Clone | Known::Default),
