@@ -21,7 +21,7 @@ fn build_site() -> Option<PathBuf> {
         println!("cargo::error=the feature `playground` needs Squall's whole repository; install with `--git`");
         return None;
     }
-    for source in ["engine", "index.html", "onnx", "shaders", "web"] {
+    for source in ["engine", "index.html", "onnx", "shaders", "tensors", "web"] {
         println!("cargo::rerun-if-changed={}", workspace.join(source).display());
     }
     let mut xtask = Command::new(var_os("CARGO")?);

@@ -45,6 +45,11 @@ CASES = {
     "reshape": (lambda: ops.reshape(A, (2, 6)), A.reshape(2, 6)),
     "concatenate": (lambda: ops.concatenate([A, B], 1), np.hstack([A, B])),
     "least_squares": (lambda: ops.least_squares(A, B), np.linalg.lstsq(A, B)[0]),
+    "sort": (lambda: ops.sort(A, 0, descending=True), np.sort(A, 0)[::-1]),
+    "argsort": (lambda: ops.argsort(A), A.argsort()),
+    "sort_by_key": (lambda: ops.sort_by_key(A[:, 0], B, 0)[1], B[A[:, 0].argsort()]),
+    "top_k": (lambda: ops.top_k(A, 2, largest=False)[0], np.sort(A)[:, :2]),
+    "fft": (lambda: ops.fft(A + 1j * B, 0, inverse=True), np.fft.ifft(A + 1j * B, axis=0)),
     "to_sparse": (lambda: ops.to_dense(ops.to_sparse(S, 6)), S),
     "sparse_transpose": (lambda: ops.to_dense(ops.sparse_transpose(csr(S))), S.T),
     "sparse_add": (lambda: ops.to_dense(ops.sparse_add(csr(S), csr(B))), S + B),
@@ -74,6 +79,27 @@ CASES = {
 def test_it_gives_what_numpy_does(name):
     compute, expected = CASES[name]
     np.testing.assert_allclose(compute(), expected, rtol=1e-10, strict=True)
+
+
+def test_a_kept_plan_follows_each_new_shape():
+    """Lengths of 0 and 1, and equal ones, are what a plan may have assumed of its first call."""
+    for rows, inner, columns in RANDOM.choice([0, 1, 2, 3, 17, 70], (150, 3)):
+        a, b, row = RANDOM.random((rows, inner)), RANDOM.random((inner, columns)), RANDOM.random((1, inner))
+        for found, expected in [
+            (ops.matmul(a, b, device="cpu"), a @ b),
+            (ops.binary("sub", a, row, device="cpu"), a - row),
+            (ops.reduce("sum", a, 0, device="cpu"), a.sum(0)),
+            (ops.reshape(a, (inner, rows), device="cpu"), a.reshape(inner, rows)),
+            (ops.concatenate([a, b.T], device="cpu"), np.vstack([a, b.T])),
+            (ops.sort(b, 0, device="cpu"), np.sort(b, 0)),
+        ]:
+            np.testing.assert_allclose(found, expected, rtol=1e-10, strict=True)
+
+
+def test_a_later_call_leaves_an_earlier_result_alone():
+    first = ops.binary("add", A, A)
+    ops.binary("add", B, B)
+    np.testing.assert_array_equal(first, A + A)
 
 
 def test_some_work_in_place():

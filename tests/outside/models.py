@@ -1,8 +1,9 @@
 """Writes ResNet-18 and MobileNetV2 as ONNX models: `python models.py FOLDER`.
 
-Beside each is what ONNX Runtime makes of the cat, as Pillow prepares it.
+Beside each is what ONNX Runtime makes of the cat, as Pillow prepares it. MiniLM is there too, with two sentences.
 """
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -95,6 +96,17 @@ def prepared_cat() -> Array:
     return np.ascontiguousarray(levels.transpose(2, 0, 1)[None], "f4")
 
 
+def minilm(file: str) -> Path:
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{file}"))
+
+
+def sentences(batch: int, length: int) -> dict[str, Array]:
+    """MiniLM's inputs: seeded tokens, with more padding in each sentence than in the one before."""
+    tokens = np.random.default_rng(0).integers(1000, 30000, (batch, length))
+    mask = (np.arange(length) < length - np.arange(batch)[:, None]).astype("i8")
+    return {"input_ids": tokens * mask, "attention_mask": mask, "token_type_ids": np.zeros_like(tokens)}
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
@@ -104,3 +116,8 @@ if __name__ == "__main__":
             folder / f"{build.__name__}.npy",
             onnxruntime.InferenceSession(model).run(None, {"input": prepared_cat()})[0],
         )
+    shutil.copyfile(minilm("model.onnx"), folder / "minilm.onnx")
+    inputs = sentences(2, 5)
+    for name, array in inputs.items():
+        np.save(folder / f"{name}.npy", array)
+    np.save(folder / "minilm.npy", onnxruntime.InferenceSession(folder / "minilm.onnx").run(None, inputs)[0])

@@ -92,10 +92,43 @@ agrees(model(node("Pow", "base odd"), base=np.array([-1], "f4"), odd=[2**24 + 1]
 agrees(model(node("Sum", "h h minus"), result=10, h=np.array([40000], "f2"), minus=np.array([-40000], "f2")))
 agrees(model(node("Gemm", "h h", alpha=1 / 64, transB=1), result=10, h=np.full((1, 64), 40, "f2")))
 
-refused(
-    model(node("Gather", "x", "a"), node("Relu", "a", "b"), node("LSTM", "b")).SerializeToString(),
-    "lacks: Gather, LSTM",
+
+
+def body(*nodes: Any, inputs: dict[str, int], outputs: dict[str, int]) -> Any:
+    def ports(kinds: dict[str, int]) -> list[Any]:
+        """ONNX Runtime wants to be told that a loop's count and condition are scalars."""
+        return [helper.make_tensor_value_info(name, kind, None if kind == 1 else []) for name, kind in kinds.items()]
+
+    return helper.make_graph(nodes, "body", ports(inputs), ports(outputs))
+
+
+# Shapes that depend on data.
+positive = [node("Greater", "x zero", "is"), node("NonZero", "is", "at"), node("Transpose", "at", "rows")]
+chosen = [*positive, node("GatherND", "x rows", "kept")]
+agrees(model(*chosen, node("CumSum", "kept axis"), zero=np.float32(0), axis=0))
+agrees(model(*chosen, node("Shape", "kept", "n"), node("Expand", "zero n"), zero=np.float32(9)))
+# The branches differ in shape, and read what is outside them.
+branches = {
+    "then_branch": body(node("Neg", "x", "a"), inputs={}, outputs={"a": 1}),
+    "else_branch": body(node("ReduceSum", "x", "b"), inputs={}, outputs={"b": 1}),
+}
+for bar in np.array([0, 9], "f4"):
+    above = [node("ReduceMax", "x", "top", keepdims=0), node("Greater", "top bar", "is")]
+    agrees(model(*above, node("If", "is", **branches), bar=bar))
+# The data end the loop, and what it carries grows.
+growing = body(
+    node("Concat", "carried carried", "twice", axis=0),
+    node("ReduceL1", "twice", "size", keepdims=0),
+    node("Less", "size bar", "again"),
+    inputs={"turn": 7, "goes": 9, "carried": 1},
+    outputs={"again": 9, "twice": 1, "size": 1},
 )
+loop = helper.make_node("Loop", ["most", "yes", "x"], ["y", "sizes"], body=growing)
+agrees(model(loop, outputs="y sizes", most=50, yes=True, bar=np.float32(1000)))
+
+lacking = model(node("ImageDecoder", "x", "a"), node("Relu", "a", "b"), node("DeformConv", "b"))
+refused(lacking.SerializeToString(), "lacks: DeformConv, ImageDecoder")
+refused(model(node("Gather", "x far"), far=[2]).SerializeToString(), "index 2 is outside an axis of 2")
 refused(model(node("Relu", "x", alpha=1.0)).SerializeToString(), "attribute `alpha`")
 refused(model(node("Add", "x w"), w=some(7)).SerializeToString(), "node 0 (Add): `binary`: the shapes do not broadcast")
 refused(layered.SerializeToString(), "takes `x: f32[any, 3, 4, 5]`, and is given f32[2, 4, 5, 3]", "zeros(2,4,5,3)")

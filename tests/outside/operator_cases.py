@@ -350,6 +350,34 @@ def edges() -> Iterator[Case]:
     yield case("power", [ends[:, None], np.arange(3, dtype="i1")], ends[:, None] ** np.arange(3, dtype="i1"))
 
 
+def sorting() -> Iterator[Case]:
+    for shape, axis, dtype in [((1,), 0, "f4"), ((3001,), 0, "f4"), ((5, 37), -1, "i1"), ((19, 2, 3), 0, "f8")]:
+        # Few values, so that the order of equal ones shows.
+        x = some(*shape, dtype="i1").astype(dtype)
+        rising, falling = (np.argsort(keys, axis, kind="stable") for keys in (x, -x))
+        yield case("sort", [x], np.sort(x, axis), axis=axis, descending=False)
+        yield case("argsort", [x], rising, axis=axis, descending=False)
+        first = falling.take(range(k := min(5, shape[axis])), axis)
+        yield case("top_k", [x], [np.take_along_axis(x, first, axis), first], k=k, axis=axis, descending=True)
+    odd = np.array([np.nan, 0.0, -0.0, np.inf, -np.nan, -np.inf, 0.0, 1], "f4")
+    yield case("argsort", [odd], np.argsort(odd, kind="stable"), axis=0, descending=False)
+    far = np.array([2**63 - 1, -(2**63), 2**53 + 1, 2**53, -1])
+    yield case("sort", [far], np.sort(far)[::-1], axis=0, descending=True)
+    keys, values = some(70, dtype="u2"), some(70, 3)
+    order = np.argsort(keys, kind="stable")
+    yield case("sort_by_key", [keys, values], [keys[order], values[order]], axis=0, descending=False)
+    yield case("sort", [some(3, 0)], some(3, 0), axis=1, descending=False)
+    yield case("top_k", [some(3)], "`k`", k=4, axis=0, descending=True)
+
+
+def fourier() -> Iterator[Case]:
+    for shape, axis, dtype in [((1,), 0, "f4"), ((3, 256), 1, "f4"), ((100, 3), 0, "f4"), ((2, 17), -1, "f8")]:
+        x = some(*shape, 2, dtype=dtype)
+        for operator, numpy in [("fft", np.fft.fft), ("inverse_fft", np.fft.ifft)]:
+            spectrum = numpy(x.astype("f8") @ [1, 1j], axis=axis)
+            yield case(operator, [x], np.stack([spectrum.real, spectrum.imag], -1).astype(dtype), 4, axis=axis)
+
+
 def all_cases() -> list[Case]:
-    families = (elementwise, reductions, dense, sparse_matrices, networks, images, compression, edges)
+    families = (elementwise, reductions, dense, sparse_matrices, networks, images, compression, edges, sorting, fourier)
     return [own for family in families for own in family()]

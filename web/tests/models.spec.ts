@@ -3,7 +3,15 @@ import type { Page } from "@playwright/test";
 import { expect, type Playground, test } from "./page";
 
 const { SQUALL_MODELS } = process.env;
-const logits = (npy: Buffer) => Array.from({ length: 1000 }, (_, index) => npy.readFloatLE(npy.length - 4000 + 4 * index));
+const floats = (npy: Buffer, length: number) => Array.from({ length }, (_, index) => npy.readFloatLE(npy.length - 4 * (length - index)));
+
+/** Compares the first output with what ONNX Runtime gave, and returns it. */
+async function expectOutput(ground: Playground, model: string, length: number) {
+  const found = floats(await ground.download(ground.button("Download .npy")), length);
+  const expected = floats(await readFile(`${SQUALL_MODELS}/${model}.npy`), length);
+  expect(Math.max(...found.map((own, index) => Math.abs(own - expected[index])))).toBeLessThan(1e-3);
+  return found;
+}
 
 test.beforeEach(({ ground }) => ground.open());
 
@@ -26,14 +34,13 @@ async function prepareResNet(ground: Playground, page: Page) {
   await page.getByLabel("File for photograph").setInputFiles(`${SQUALL_MODELS}/resnet18.onnx`);
   await expect(ground.editor).toContainText("pub fn model");
   await give("input", "wrong.npy", await readFile(`${SQUALL_MODELS}/resnet18.npy`));
-  await expect(page.getByText("the model takes the shape [1, 3, 224, 224]")).toBeVisible();
+  await expect(page.getByText("the model takes the shape [any, 3, 224, 224]")).toBeVisible();
   await give("input", "planes.npy", planes);
   await expect(page.getByText("planes.npy: 1 × 3 × 224 × 224")).toBeVisible();
 }
 
 async function expectCat(ground: Playground) {
-  const [found, expected] = [logits(await ground.download(ground.button("Download .npy"))), logits(await readFile(`${SQUALL_MODELS}/resnet18.npy`))];
-  expect(Math.max(...found.map((own, index) => Math.abs(own - expected[index])))).toBeLessThan(1e-3);
+  const found = await expectOutput(ground, "resnet18", 1000);
   // From "tabby" to "Egyptian cat", among ImageNet's classes.
   expect([281, 282, 283, 284, 285]).toContain(found.indexOf(Math.max(...found)));
 }
@@ -52,4 +59,18 @@ test("it does so on WebGPU too", { tag: "@emulated" }, async ({ ground, page }) 
   await ground.button("Run").click();
   await expect(ground.panel).toContainText("WebGPU agrees with CPU.", { timeout: 800_000 });
   await expectCat(ground);
+});
+
+test("MiniLM takes its batch and its length from the inputs", async ({ ground, page }) => {
+  test.setTimeout(400_000);
+  await ground.device("WebGPU").uncheck();
+  await ground.example("photograph");
+  await page.getByLabel("File for photograph").setInputFiles(`${SQUALL_MODELS}/minilm.onnx`);
+  await expect(ground.editor).toContainText("pub fn model", { timeout: 100_000 });
+  for (const name of ["input_ids", "attention_mask", "token_type_ids"]) {
+    await page.getByLabel(`File for ${name}`, { exact: true }).setInputFiles(`${SQUALL_MODELS}/${name}.npy`);
+    await expect(page.getByText(`${name}.npy: 2 × 5`)).toBeVisible();
+  }
+  await ground.run();
+  await expectOutput(ground, "minilm", 2 * 5 * 384);
 });

@@ -31,6 +31,14 @@ pub fn gradients(sh: &Shell) -> Result<()> {
     script(sh, "gradients")
 }
 
+pub fn operators(sh: &Shell, names: &[&str]) -> Result<()> {
+    cmd!(sh, "cargo build --locked --release --package squall-python").run()?;
+    let python = tools::python(sh)?;
+    let models = check::models(sh)?;
+    let packages = check::python_package(sh, &tools::target_dir(sh).join("release/squall"))?;
+    Ok(cmd!(sh, "{python} -B benches/operators.py {models} {names...}").env("PYTHONPATH", packages.path()).run()?)
+}
+
 pub fn counts(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --bin launches").run()?;
     let python = tools::python(sh)?;

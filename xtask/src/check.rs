@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use xshell::{Cmd, Shell, cmd};
+use xshell::{Cmd, Shell, TempDir, cmd};
 
 /// WebGPU on Chromium's software adapter, and no traffic of the browser's own.
 const CHROMIUM_FLAGS: &str = "--enable-unsafe-webgpu --use-webgpu-adapter=swiftshader --disable-background-networking \
@@ -116,12 +116,15 @@ pub fn outside(sh: &Shell) -> Result<()> {
     onnx_on(sh, &binary, "cpu")
 }
 
-/// ONNX's own cases for each node, and whole networks.
+/// ONNX's own cases for each node, and whole models.
 fn onnx_on(sh: &Shell, binary: &Path, device: &str) -> Result<()> {
     let python = tools::python(sh)?;
     let models = models(sh)?;
     let hand_off = binary.with_file_name("hand_off");
-    cmd!(sh, "{python} -B tests/outside/onnx_nodes.py {binary} {device}").run()?;
+    let packages = python_package(sh, binary)?;
+    let _path = sh.push_env("PYTHONPATH", packages.path());
+    cmd!(sh, "{python} -B tests/outside/onnx_nodes.py {device}").run()?;
+    cmd!(sh, "{python} -B tests/outside/published.py {device}").run()?;
     Ok(cmd!(sh, "{python} -B tests/outside/networks.py {binary} {hand_off} {models} {device}").run()?)
 }
 
@@ -134,17 +137,22 @@ pub fn emulated(sh: &Shell) -> Result<()> {
     Ok(playwright(&tools::web(sh)?, sh, binary)?.args(["--grep", "@emulated"]).run()?)
 }
 
-/// The package, put together from its sources and the library of the other tests' build.
-pub fn python(sh: &Shell) -> Result<()> {
-    tools::vulkan(sh)?;
-    let library = build::workspace(sh)?.with_file_name(format!("{DLL_PREFIX}_native{DLL_SUFFIX}"));
-    let packages = sh.create_temp_dir()?;
-    let packages = packages.path();
+/// A folder with the Python package, put together from its sources and the library that was built beside `binary`.
+pub fn python_package(sh: &Shell, binary: &Path) -> Result<TempDir> {
+    let library = binary.with_file_name(format!("{DLL_PREFIX}_native{DLL_SUFFIX}"));
+    let folder = sh.create_temp_dir()?;
+    let packages = folder.path();
     for file in cmd!(sh, "git ls-files --cached --others --exclude-standard python/squall").quiet().read()?.lines() {
         sh.write_file(packages.join(file.trim_start_matches("python/")), sh.read_binary_file(file)?)?;
     }
     sh.copy_file(library, packages.join(if cfg!(windows) { "squall/_native.pyd" } else { "squall/_native.so" }))?;
+    Ok(folder)
+}
 
+pub fn python(sh: &Shell) -> Result<()> {
+    tools::vulkan(sh)?;
+    let packages = python_package(sh, &build::workspace(sh)?)?;
+    let packages = packages.path();
     let python = tools::python(sh)?;
     let _settings = [sh.push_env("PYTHONPATH", packages), sh.push_env("SQUALL_MODELS", models(sh)?)];
     cmd!(sh, "{python} -B examples/molecules.py shaders").run()?;
@@ -158,6 +166,8 @@ pub fn python(sh: &Shell) -> Result<()> {
 pub fn models(sh: &Shell) -> Result<PathBuf> {
     let python = tools::python(sh)?;
     let folder = tools::target_dir(sh).join("models");
-    cmd!(sh, "{python} -B tests/outside/models.py {folder}").run().context("cannot get ResNet-18 from Hugging Face")?;
+    cmd!(sh, "{python} -B tests/outside/models.py {folder}")
+        .run()
+        .context("cannot get the models from Hugging Face")?;
     Ok(folder)
 }

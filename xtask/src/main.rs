@@ -24,7 +24,7 @@ cargo xtask dist                           leave an archive of the binary, LLVM 
 cargo xtask test [PART]                    run every test, or one part: native, wasm, page, outside or python
 cargo xtask test emulated|install|portability   slower checks: models on WebGPU, ways to install, or other systems
 cargo xtask fuzz SECONDS [TARGET]...       fuzz front_end, inputs, onnx and share_link, each for that long
-cargo xtask bench [PART]                   run every benchmark, or one part: cpu [ROW]..., wasm, scaling, guards, gradients, counts, shaders or runtime
+cargo xtask bench [PART]                   run every benchmark, or one part: cpu [ROW]..., operators [ROW]..., wasm, scaling, guards, gradients, counts, shaders or runtime
 cargo xtask gpu-bundle                     leave target/gpu-bundle, which tests and times a GPU without Rust
 cargo xtask lint                           check formatting, lints and types";
 
@@ -52,12 +52,14 @@ fn main() -> Result<ExitCode> {
         ["fuzz", seconds, ref targets @ ..] => fuzz::run(&sh, seconds, targets)?,
         ["bench"] => {
             bench::gradients(&sh)?;
+            bench::operators(&sh, &[])?;
             bench::cpu(&sh, &[]).and_then(|()| bench::wasm(&sh)).and_then(|()| bench::counts(&sh))?;
             ["scaling", "guards"].iter().try_for_each(|name| bench::script(&sh, name))?;
             ["shaders", "runtime"].iter().try_for_each(|name| bench::program(&sh, name))?;
         }
         ["bench", "cpu", ref rows @ ..] => bench::cpu(&sh, rows)?,
         ["bench", name @ ("scaling" | "guards")] => bench::script(&sh, name)?,
+        ["bench", "operators", ref rows @ ..] => bench::operators(&sh, rows)?,
         ["bench", "gradients"] => bench::gradients(&sh)?,
         ["bench", "counts"] => bench::counts(&sh)?,
         ["bench", "wasm"] => bench::wasm(&sh)?,

@@ -130,9 +130,13 @@ fn along_axis(node: &mut Node, apply: fn(&mut Node, Value, usize) -> Outcome<Val
 
 pub fn log_softmax(node: &mut Node, x: Value, axis: usize) -> Outcome<Value> {
     let greatest = node.reduced(Reduction::Max, x, &[axis], true)?;
-    let terms = node.compute((x - greatest).exp())?;
-    let sum = node.reduced(Reduction::Sum, terms, &[axis], true)?;
-    node.compute(x - greatest - sum.log())
+    // The terms that are 1 are counted apart, so that small ones are not lost beside them.
+    let ties = node.compute(x.equal(greatest).to(DType::U32))?;
+    let ties = node.reduced(Reduction::Sum, ties, &[axis], true)?;
+    let rest = node.compute(x.equal(greatest).select(x - greatest, (x - greatest).exp()))?;
+    let rest = node.reduced(Reduction::Sum, rest, &[axis], true)?;
+    let excess = (rest + (ties - 1.0).to(node.dtype(x))).apply(Function::Log1p);
+    node.compute(x - greatest - excess)
 }
 
 fn hardmax(node: &mut Node, x: Value, axis: usize) -> Outcome<Value> {
