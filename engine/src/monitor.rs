@@ -32,6 +32,7 @@ impl Monitor {
         self.shared.poll.get_or_init(|| is_cancelled);
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn polls(&self) -> bool {
         self.shared.poll.get().is_some()
     }

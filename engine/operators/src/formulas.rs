@@ -7,6 +7,8 @@ use crate::*;
 pub(crate) const RUN: usize = 64;
 /// What one iteration reduces along a row: a run in each of as many lanes.
 const BLOCK: usize = RUN * RUN;
+/// The rows that are combined first. A processor fetches ahead along only so many at once.
+const ROWS_AT_ONCE: usize = 16;
 /// A product with no more results than this, and a long inner axis, is cut into parts of that axis.
 const FEW_RESULTS: usize = 4096;
 const INNER_PART: usize = 512;
@@ -157,6 +159,22 @@ pub fn reduce_rows<T: Number, U: Copy>(
     fill(rows, of_row, out);
 }
 
+/// Where in each row its least or greatest element is, or else a NaN. The second look at a row finds it in a cache.
+#[doc(hidden)]
+pub fn position_in_rows<T: Number>(of: Reduction, takes_last: bool, [rows, length]: [usize; 2], x: &[T], out: &mut [i64]) {
+    let (which, passed_over) = if takes_last { (Reduction::Max, 0) } else { (Reduction::Min, u32::MAX) };
+    let of_row = |row: usize| {
+        let best = of.at_once(length, |k| x[row * length + k]);
+        let candidate = |k: usize| {
+            let own = x[row * length + k];
+            let is_nan = !(own < T::ONE) & !(own > T::ZERO);
+            if (own == best) | is_nan { k as u32 } else { passed_over }
+        };
+        which.at_once(length, candidate) as i64
+    };
+    fill(rows, of_row, out);
+}
+
 /// Reduces the middle one of three axes. `Mean` gives the sum.
 #[doc(hidden)]
 pub fn reduce_columns<T: Number, U: Copy>(
@@ -169,16 +187,16 @@ pub fn reduce_columns<T: Number, U: Copy>(
     if length <= RUN {
         return fill_rows(outer, inner, |line, i| finish(line, i, how.in_order(length, |k| value(line, k, i))), out);
     }
-    let (runs, blocks) = (length / RUN, length / BLOCK);
+    let (runs, blocks) = (length / ROWS_AT_ONCE, length / (ROWS_AT_ONCE * RUN));
     let (mut of_runs, mut of_blocks) = (vec![T::ZERO; outer * runs * inner], vec![T::ZERO; outer * blocks * inner]);
-    fill_planes(outer, runs, inner, |line, run, i| how.in_order(RUN, |k| value(line, run * RUN + k, i)), &mut of_runs);
+    fill_planes(outer, runs, inner, |line, run, i| how.in_order(ROWS_AT_ONCE, |k| value(line, run * ROWS_AT_ONCE + k, i)), &mut of_runs);
     let of_run = |line: usize, run: usize, i: usize| of_runs[(line * runs + run) * inner + i];
     fill_planes(outer, blocks, inner, |line, block, i| how.in_order(RUN, |k| of_run(line, block * RUN + k, i)), &mut of_blocks);
     let of_column = |line: usize, i: usize| {
         let of_block = |block: usize| of_blocks[(line * blocks + block) * inner + i];
         let groups = blocks / RUN;
         let totals = [
-            how.in_order(length - runs * RUN, |k| value(line, runs * RUN + k, i)),
+            how.in_order(length - runs * ROWS_AT_ONCE, |k| value(line, runs * ROWS_AT_ONCE + k, i)),
             how.in_order(runs - blocks * RUN, |k| of_run(line, blocks * RUN + k, i)),
             how.in_order(blocks - groups * RUN, |k| of_block(groups * RUN + k)),
             how.in_order(groups, |group| how.in_order(RUN, |k| of_block(group * RUN + k))),

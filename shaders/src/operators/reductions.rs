@@ -3,6 +3,9 @@ use super::builder::{Builder, Given, Outcome, Takes, number, operator};
 use squall::DType;
 use squall_tensors::{Argument, Dim, Expr, Function, Graph, Operand, Value, refuse};
 
+/// A longer row would not stay in a cache, and is worth sharing among threads.
+const LONGEST_ROW: i64 = 1 << 15;
+
 /// What a reduction runs over. An axis counts from the end if it is negative.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -65,6 +68,20 @@ pub trait Reductions: Builder {
             let (over, graph) = (Over::new(&x, axes)?, site.graph());
             if !graph.may_be_at_most(1, &over.length) {
                 return x.misshapen("one that is not empty along `axes`");
+            }
+            let outer = &x.shape[..x.shape.len() - over.axes.len()];
+            let is_along_rows = over.axes.first() == Some(&outer.len());
+            if is_along_rows && graph.assume_at_most(&over.length, LONGEST_ROW) == Some(true) {
+                let arguments = [
+                    Argument::reduction(of),
+                    Argument::flag(takes_last),
+                    Argument::sizes(&[Dim::product(outer), over.length.clone()]),
+                    Argument::Array(x.value),
+                ];
+                let shape = [outer, &vec![1.into(); over.axes.len()]].concat();
+                let found =
+                    graph.call_for_one("position_in_rows", arguments, DType::I64, &shape)?;
+                return over.finish(graph, found.into());
             }
             let best = over.keeping(graph, of, x.value)?;
             let mut index = Expr::from(0.0);

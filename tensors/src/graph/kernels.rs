@@ -7,6 +7,9 @@ use crate::{Outcome, refuse};
 use squall::ops::Reduction;
 use squall::{DType, Tensor};
 
+/// The columns of a panel of weights: as many as the widest tile has.
+const PANEL: i64 = 64;
+
 /// What a function of `squall::ops` is called with. Its results follow these.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Argument {
@@ -120,25 +123,40 @@ impl Graph {
         let (of_a, of_b) = (self.shape(a), self.shape(b));
         let rows = of_a.len() - batch - inner;
         let shape = [&of_a[..batch + rows], &of_b[batch + inner..]].concat();
-        let is_along_inner = |operand: Value, last: usize| inner > 0 && self.steps(operand)[last - 1].is(1);
-        let has_one_column = Dim::product(&of_b[batch + inner..]).is(1);
-        let has_one_row = Dim::product(&of_a[batch..batch + rows]).is(1);
-        let is_dot = has_one_column || has_one_row && is_along_inner(b, batch + inner) && is_along_inner(a, of_a.len());
-        if !is_dot {
+        let sides = [&of_a[batch..batch + rows], &of_b[batch + inner..]];
+        if !sides.iter().any(|side| self.assume_equal(Dim::product(*side), 1) == Some(true)) {
+            let b = if batch == 0 { self.in_panels(b, inner)? } else { b };
             return self.add(Op::Contract { batch, rows, inner }, &[a, b], dtype, shape);
         }
-        // With nothing for a tile to share, it is a reduction of products.
-        let columns = of_b.len() - batch - inner;
-        let order: Vec<_> = (0..batch).chain(batch + inner..of_b.len()).chain(batch..batch + inner).collect();
-        let (mut a, mut b) = (a, self.permuted(b, &order)?);
+        // With nothing for a tile to share, it is a reduction of products, in the order in which `b` lies.
+        let (columns, all_axes) = (of_b.len() - batch - inner, shape.len() + inner);
+        let is_along_inner = inner > 0 && self.steps(b)[batch + inner - 1].is(1);
+        let (mut a, mut b) = (a, b);
         for _ in 0..columns {
-            a = self.with_new_axis(a, batch + rows)?;
+            a = self.with_new_axis(a, of_a.len())?;
         }
         for _ in 0..rows {
             b = self.with_new_axis(b, batch)?;
         }
+        let mut summed = batch + rows..of_a.len();
+        if is_along_inner {
+            let order: Vec<_> = (0..summed.start).chain(summed.end..all_axes).chain(summed).collect();
+            (a, b) = (self.permuted(a, &order)?, self.permuted(b, &order)?);
+            summed = shape.len()..all_axes;
+        }
         let terms = self.compute(a.to(dtype) * b.to(dtype))?;
-        self.reduced(Reduction::Sum, terms, &Vec::from_iter(shape.len()..shape.len() + inner), false)
+        self.reduced(Reduction::Sum, terms, &Vec::from_iter(summed), false)
+    }
+
+    /// Weights are laid out once so that a tile reads its columns in one stream. The last axis then becomes two.
+    fn in_panels(&mut self, b: Value, inner: usize) -> Outcome<Value> {
+        let shape = self.shape(b);
+        let columns = shape.last().and_then(Dim::constant).filter(|columns| *columns > PANEL && columns % PANEL == 0);
+        let suits = self[b].is_constant && self.dtype(b) == DType::F32 && shape.len() == inner + 1;
+        let Some(columns) = columns.filter(|_| suits) else { return Ok(b) };
+        let cut = self.reshaped(b, &[&shape[..inner], &[(columns / PANEL).into(), PANEL.into()]].concat())?;
+        let panels = self.move_axis(cut, inner, 0).and_then(|panels| self.stored(panels))?;
+        self.move_axis(panels, 0, inner)
     }
 
     /// Calls a function of `squall::ops`, which must write every element of each of its results.

@@ -3,10 +3,21 @@
 use crate::ir::*;
 
 const MOST_TRIPS: u32 = 32;
+/// A longer sum that may run in any order stays a loop, which a schedule can tile.
+const MOST_FREE_TRIPS: u32 = 8;
 const MOST_INSTRUCTIONS: usize = 1024;
 
 pub fn unroll(function: &mut Function) {
-    function.rewrite(|b, inst| if inst.op.is_for() { unroll_if_short(b, inst, MOST_TRIPS) } else { b.push(inst) });
+    function.rewrite(|b, inst| match inst.op {
+        Op::For(Order::Any) if only_reads_buffers(b, &inst) => unroll_if_short(b, inst, MOST_FREE_TRIPS),
+        Op::For(_) => unroll_if_short(b, inst, MOST_TRIPS),
+        _ => b.push(inst),
+    });
+}
+
+fn only_reads_buffers(function: &Function, looping: &Inst) -> bool {
+    let is_local = |memory| !matches!(function.memory(memory).space, Space::Buffer(_));
+    !looping.any(&|inst| inst.op.written().is_some() || inst.op.read().is_some_and(is_local))
 }
 
 pub fn unroll_if_short(b: &mut Builder, inst: Inst, most_trips: u32) {

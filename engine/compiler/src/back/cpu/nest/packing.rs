@@ -18,7 +18,9 @@ pub fn pack(b: &mut Builder, looping: &mut Inst, lanes: Lanes) {
     b.rebuild_regions(looping, |b, insts| {
         b.rewrite(insts, &mut |b, mut outer| {
             // From the last, since each inner loop becomes two.
-            for panel in packable(b, &slopes, &outer).into_iter().take(MOST_COPYING_LOOPS - packed).rev() {
+            for panel in
+                packable(b, &slopes, &outer, Some(lanes.width)).into_iter().take(MOST_COPYING_LOOPS - packed).rev()
+            {
                 packed += 1;
                 pack_one(b, &mut outer, &panel, lanes);
             }

@@ -112,8 +112,8 @@ pub struct Panel {
     pub loads: Vec<usize>,
 }
 
-/// Those that are worth a copy, since their lanes or their trips lie apart.
-pub fn packable(function: &Function, lanes: &Slopes, outer: &Inst) -> Vec<Panel> {
+/// Those that are worth a copy, since their lanes or their trips lie apart. `width` is that of the vectors, once it is chosen.
+pub fn packable(function: &Function, lanes: &Slopes, outer: &Inst, width: Option<u32>) -> Vec<Panel> {
     if !is_in_step(function, lanes, outer)
         || function.trips(outer).is_some_and(|trips| (1..FEWEST_REUSES).contains(&trips))
     {
@@ -134,7 +134,8 @@ pub fn packable(function: &Function, lanes: &Slopes, outer: &Inst) -> Vec<Panel>
         let gains = |position: &usize| {
             let Inst { op: Op::Load(memory, ty), ref args, .. } = body.insts[*position] else { return false };
             let index = args[0];
-            let is_dense = lanes.get(index) == Some(1) && is_near(trips.get(index), ty);
+            let is_a_panel = width.is_some_and(|width| trips.get(index) == Some(width.into()));
+            let is_dense = lanes.get(index) == Some(1) && (is_a_panel || is_near(trips.get(index), ty));
             is_buffer(function, memory)
                 && !written.contains(&memory)
                 && lanes.get(index) != Some(0)

@@ -26,6 +26,8 @@ const LONGEST_BODY: usize = 1600;
 const MOST_RUNS: usize = 64;
 /// The bytes that the lanes' copies of local arrays may take.
 const LOCAL_BYTES: u32 = 1 << 20;
+/// Rows of more elements than this are not fetched ahead as one stream.
+const LONG_ROW: i64 = 2 * MOST_LANES as i64;
 /// How many accesses before and after one are searched for its neighbour in memory.
 const NEIGHBOURHOOD: usize = 8;
 
@@ -90,6 +92,8 @@ struct Walk<'w> {
     /// The instructions so far, for one register.
     size: usize,
     runs: usize,
+    /// The accesses so far whose vectors lie far from those of the last trip.
+    far_vectors: usize,
     has_wide_values: bool,
     local_bytes: u32,
 }
@@ -106,6 +110,7 @@ impl<'w> Walk<'w> {
             hottest: None,
             size: 0,
             runs: 0,
+            far_vectors: 0,
             has_wide_values: false,
             local_bytes: 0,
         }
@@ -220,6 +225,8 @@ impl<'w> Walk<'w> {
         // A stride that is known only at run time is taken to be long. Indices from data are often close together.
         let is_far = |slopes: &Slopes| !patterns::is_near(slopes.get(index), ty) && !self.model.from_data.varies(index);
         let far = if around.is_some_and(is_far) { FAR } else { 0.0 };
+        let leaves_row = |slopes: &Slopes| slopes.get(index).is_none_or(|slope| slope.abs() > LONG_ROW);
+        self.far_vectors += usize::from(pattern == Pattern::Consecutive && far > 0.0 && around.is_some_and(leaves_row));
         let cycles = match pattern {
             Pattern::Same => 0.25,
             Pattern::Packed => 0.5 * registers,
@@ -246,7 +253,7 @@ impl<'w> Walk<'w> {
             return false;
         }
         let body = &looping.regions[0];
-        for panel in patterns::packable(self.model.function, &self.slopes, looping) {
+        for panel in patterns::packable(self.model.function, &self.slopes, looping, None) {
             let inner = &body.insts[panel.looping].regions[0];
             self.copied.extend(panel.loads.iter().map(|at| (std::ptr::from_ref(&inner.insts[*at]), Pattern::Packed)));
         }
@@ -295,12 +302,15 @@ impl<'w> Walk<'w> {
         let trips =
             self.model.trips(inst, self.model.has_irregular_trips(inst)) * if diverges { DIVERGENCE } else { 1.0 };
         let along = inst.op.is_for().then(|| Slopes::of_loop(function, inst));
+        let far_before = self.far_vectors;
         let work: f32 = self.region(body, weight * trips, along.as_ref(), every).iter().sum();
         // Under a mask, every index is first made safe.
         let work = LOOP_STEP / 2.0 + if diverges { 1.25 * work + 1.0 + inst.results.len() as f32 } else { work };
 
         let chain = cost::chain(function, inst, GATHER);
-        let hiding = (1.5 * chain / work * self.lanes).ceil() as u32;
+        // The processor fetches ahead only along a row, so a trip that goes to a new one should take much of it.
+        let is_far = self.far_vectors > far_before;
+        let hiding = if is_far { MOST_LANES } else { (1.5 * chain / work * self.lanes).ceil() as u32 };
         let width = self.width_for(inst, hiding, diverges).min(if transposes { MOST_STREAMS } else { MOST_LANES });
         let cycles = trips * work.max(chain * self.lanes / width as f32);
         let is_innermost = !body.any(&|inner| inner.op.is_loop());
