@@ -33,6 +33,8 @@ class Row:
     name: str
     own: Callable[[], Any]
     peer: Callable[[], Any]
+    written: tuple[Any, Any] | None = None
+    """Where the two leave their results, unless they return them."""
 
 
 def some(*shape: int, dtype: str = "f4") -> Any:
@@ -102,9 +104,7 @@ def small_call() -> Row:
             out[i] = 2 * x[i]
 
     x, own, peer = some(100), some(100), some(100)
-    return Row(
-        "a kernel on 100 elements", lambda: kernel(x, own, device="cpu") or own, lambda: double(x, peer) or peer
-    )
+    return Row("a kernel on 100 elements", partial(kernel, x, own, device="cpu"), partial(double, x, peer), (own, peer))
 
 
 def network(name: str, path: str | Path, **inputs: Any) -> Row:
@@ -134,10 +134,12 @@ def seconds(call: Callable[[], Any]) -> float:
 
 def race(row: Row) -> float:
     """The peer's time over Squall's."""
-    np.testing.assert_allclose(row.own(), row.peer(), rtol=1e-3, atol=1e-3, err_msg=row.name)
+    returned = row.own(), row.peer()
+    found, expected = row.written or returned
+    np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-3, err_msg=row.name)
     rounds = [[seconds(row.own), seconds(row.peer)] for _ in range(ROUNDS)]
     own, peer = (statistics.median(times) for times in zip(*rounds, strict=True))
-    print(f"| {row.name} | {own * 1e6:,.1f} | {peer * 1e6:,.1f} | {peer / own:.2f} |", flush=True)
+    print(f"| {row.name} | {own * 1e6:,.2f} | {peer * 1e6:,.2f} | {peer / own:.2f} |", flush=True)
     return peer / own
 
 

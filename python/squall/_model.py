@@ -23,7 +23,7 @@ class Model:
     def __call__(self, /, *args: Any, device: str = "auto", **kwargs: Any) -> dict[str, Array]:
         """Gives its outputs by name."""
         arrays = {name: as_array(name, value) for name, value in self._bind(args, kwargs).items()}
-        variants = self._kept.setdefault((device, *arrays), _native.Variants(4, None))
+        variants = self._kept.setdefault((device, *arrays), _native.Variants(8, None))
         results = call(variants, arrays, lambda lent: variants.add_model(self._native, lent, opened(device)))
         return dict(zip(self._outputs, results, strict=True))
 

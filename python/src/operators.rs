@@ -206,6 +206,10 @@ impl Variants {
         let (inputs, values) = (stand_ins(&mut tasks, &operands)?, crate::graph::options(name, options)?);
         let operands = inputs.iter().map(|input| Operators::free_input(&mut tasks, input.slot, &input.name));
         let operands = operands.collect::<Result<Vec<_>, _>>()?;
+        // An axis of one makes a vector of a matrix, which is worth a plan of its own.
+        for length in operands.iter().flat_map(|operand| tasks.graph().shape(*operand)).collect::<Vec<_>>() {
+            tasks.graph().assume_equal(length, 1);
+        }
         let (mut options, mut carriers) = (Options { values: &values, lengths: Vec::new() }, Vec::new());
         for (option, given) in &lengths {
             let mut dims = Vec::new();

@@ -36,7 +36,7 @@ impl Symbols {
         self.0[symbol.number] = value;
     }
 
-    fn value(&self, dim: &Dim) -> Outcome<i64> {
+    pub fn value(&self, dim: &Dim) -> Outcome<i64> {
         dim.evaluate(|symbol| Some(self.0[symbol.number])).map_or_else(|| refuse("a length overflows"), Ok)
     }
 

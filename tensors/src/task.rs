@@ -1,7 +1,7 @@
 //! A graph as a task of a `TaskGraph`, whose slots are its inputs and its results.
 
 use crate::dim::Dim;
-use crate::graph::{Axis, Graph, Value};
+use crate::graph::{Axis, Expectation, Graph, Value};
 use crate::run::{Lengths, Symbols};
 use crate::schedule::Schedule;
 use crate::{Outcome, refuse};
@@ -122,15 +122,17 @@ impl Operators {
         Ok(Fit {
             schedule: Schedule::of(graph, &vec![false; *argument_count]),
             result_shapes: graph.outputs.iter().map(shape).collect(),
+            expectations: graph.symbols.expectations.clone(),
             assumes_contents: graph.symbols.assumes_contents,
         })
     }
 }
 
-/// Tells which inputs a task suits, and the shapes of its results, without running it.
+/// Tells which inputs a task is right and fast for, and the shapes of its results, without running it.
 pub struct Fit {
     schedule: Schedule,
     result_shapes: Vec<Option<Vec<Dim>>>,
+    expectations: Vec<Expectation>,
     /// Whether it suits only inputs that hold what the examples did, where those give axes.
     pub assumes_contents: bool,
 }
@@ -139,6 +141,12 @@ impl Fit {
     /// For the shapes of the inputs, in the order in which they were added. A result's is `None` if it depends on data.
     pub fn results<'s>(&self, shape_of: impl Fn(usize) -> &'s [usize]) -> Option<Vec<Option<Lengths>>> {
         let symbols = Symbols::of_shapes(&self.schedule, shape_of).ok()?;
+        let is_met = |Expectation { length, limit, is_within }: &Expectation| {
+            symbols.value(length).is_ok_and(|length| (length <= *limit) == *is_within)
+        };
+        if !self.expectations.iter().all(is_met) {
+            return None;
+        }
         self.result_shapes
             .iter()
             .map(|shape| shape.as_ref().map(|shape| symbols.lengths(shape)).transpose().ok())

@@ -71,6 +71,9 @@ layers = [
 layered = model(*layers, w=some(4, 3, 2, 2) - 0.5, b=some(4), **norm)
 agrees(layered)
 agrees(model(*layers, outputs="y c fn", w=some(4, 3, 2, 2) - 0.5, b=some(4), **norm))
+# Wide enough for Winograd's method and for weights in panels, with a last row and column of blocks that are not whole.
+wide = [node("Conv", "x w", "a", pads=[4, 5, 5, 5]), node("Conv", "a v", pads=[1, 0, 0, 2])]
+agrees(model(*wide, w=some(64, 3, 2, 3) - 0.5, v=(some(128, 64, 3, 3) - 0.5) / 8))
 agrees(model(node("Softmax", "x", axis=2), opset=11))
 agrees(
     model(node("Clip", "x", min=-0.5), node("Identity", "x", "a"), node("Flatten", "y", "0"), opset=10, outputs="y a 0")
@@ -130,7 +133,7 @@ lacking = model(node("ImageDecoder", "x", "a"), node("Relu", "a", "b"), node("De
 refused(lacking.SerializeToString(), "lacks: DeformConv, ImageDecoder")
 refused(model(node("Gather", "x far"), far=[2]).SerializeToString(), "index 2 is outside an axis of 2")
 refused(model(node("Relu", "x", alpha=1.0)).SerializeToString(), "attribute `alpha`")
-refused(model(node("Add", "x w"), w=some(7)).SerializeToString(), "node 0 (Add): `binary`: the shapes do not broadcast")
+refused(model(node("Add", "x w"), w=some(7)).SerializeToString(), "node 0 (Add): the shapes do not broadcast")
 refused(layered.SerializeToString(), "takes `x: f32[any, 3, 4, 5]`, and is given f32[2, 4, 5, 3]", "zeros(2,4,5,3)")
 refused(model(node("Relu", "x"), opset=99).SerializeToString(), "its opset is 99")
 for window, cause in [

@@ -3,9 +3,9 @@
 //! With many channels, those are laid out last: a convolution is then a product of matrices, whose rows are windows of the
 //! image. Its result is a view that puts the channels second again, so the layers after it work in that layout too.
 
-use super::Reduction;
 use super::builder::Outcome;
 use super::padding::{Border, padded};
+use super::{Reduction, winograd};
 use squall::DType;
 use squall_tensors::{Argument, Coordinate, Dim, Graph, Operand, Value, refuse};
 
@@ -256,6 +256,8 @@ pub fn convolution(
         let taps = graph.stored(taps)?;
         let terms = graph.compute(patches.to(dtype) * taps.to(dtype))?;
         graph.reduced(Reduction::Sum, terms, &Vec::from_iter(1 + axes..1 + 2 * axes), false)?
+    } else if dtype == DType::F32 && winograd::suits(graph, filter, channels, window) {
+        winograd::convolution(graph, x, filter, window)?
     } else if graph.assume_at_most(FEWEST_ACROSS, outputs) == Some(true) {
         let patches = window.patches(graph, x)?;
         by_product(graph, patches, filter, channels, dtype)?

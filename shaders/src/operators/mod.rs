@@ -36,6 +36,7 @@ pub mod padding;
 mod reductions;
 mod sorting;
 mod sparse;
+mod winograd;
 
 pub use compression::Compression;
 pub use dense::Dense;

@@ -71,7 +71,7 @@ pub trait Reductions: Builder {
             }
             let outer = &x.shape[..x.shape.len() - over.axes.len()];
             let is_along_rows = over.axes.first() == Some(&outer.len());
-            if is_along_rows && graph.assume_at_most(&over.length, LONGEST_ROW) == Some(true) {
+            if is_along_rows && graph.expects_at_most(&over.length, LONGEST_ROW) {
                 let arguments = [
                     Argument::reduction(of),
                     Argument::flag(takes_last),

@@ -123,14 +123,14 @@ impl Graph {
         let (of_a, of_b) = (self.shape(a), self.shape(b));
         let rows = of_a.len() - batch - inner;
         let shape = [&of_a[..batch + rows], &of_b[batch + inner..]].concat();
-        let sides = [&of_a[batch..batch + rows], &of_b[batch + inner..]];
-        if !sides.iter().any(|side| self.assume_equal(Dim::product(*side), 1) == Some(true)) {
-            let b = if batch == 0 { self.in_panels(b, inner)? } else { b };
+        let has_one_column = Dim::product(&of_b[batch + inner..]).is(1);
+        if !has_one_column && !self.expects_at_most(&Dim::product(&of_a[batch..batch + rows]), 1) {
+            let b = self.in_panels(b, batch, inner)?;
             return self.add(Op::Contract { batch, rows, inner }, &[a, b], dtype, shape);
         }
         // With nothing for a tile to share, it is a reduction of products, in the order in which `b` lies.
         let (columns, all_axes) = (of_b.len() - batch - inner, shape.len() + inner);
-        let is_along_inner = inner > 0 && self.steps(b)[batch + inner - 1].is(1);
+        let is_along_inner = has_one_column || inner > 0 && self.steps(b)[batch + inner - 1].is(1);
         let (mut a, mut b) = (a, b);
         for _ in 0..columns {
             a = self.with_new_axis(a, of_a.len())?;
@@ -149,14 +149,15 @@ impl Graph {
     }
 
     /// Weights are laid out once so that a tile reads its columns in one stream. The last axis then becomes two.
-    fn in_panels(&mut self, b: Value, inner: usize) -> Outcome<Value> {
-        let shape = self.shape(b);
+    fn in_panels(&mut self, b: Value, batch: usize, inner: usize) -> Outcome<Value> {
+        let (shape, last) = (self.shape(b), batch + inner);
         let columns = shape.last().and_then(Dim::constant).filter(|columns| *columns > PANEL && columns % PANEL == 0);
-        let suits = self[b].is_constant && self.dtype(b) == DType::F32 && shape.len() == inner + 1;
+        let is_repeated = self.steps(b).iter().zip(&shape).any(|(step, length)| step.is(0) && !length.is(1));
+        let suits = self.is_constant(b) && self.dtype(b) == DType::F32 && shape.len() == last + 1 && !is_repeated;
         let Some(columns) = columns.filter(|_| suits) else { return Ok(b) };
-        let cut = self.reshaped(b, &[&shape[..inner], &[(columns / PANEL).into(), PANEL.into()]].concat())?;
-        let panels = self.move_axis(cut, inner, 0).and_then(|panels| self.stored(panels))?;
-        self.move_axis(panels, 0, inner)
+        let cut = self.reshaped(b, &[&shape[..last], &[(columns / PANEL).into(), PANEL.into()]].concat())?;
+        let panels = self.move_axis(cut, last, batch).and_then(|panels| self.stored(panels))?;
+        self.move_axis(panels, batch, last)
     }
 
     /// Calls a function of `squall::ops`, which must write every element of each of its results.

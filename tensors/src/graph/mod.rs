@@ -16,7 +16,7 @@ pub(crate) use control::{Branch, Looping};
 pub(crate) use elementwise::conversion;
 pub use elementwise::{Expr, Function, Operand};
 pub use kernels::Argument;
-pub(crate) use symbols::{Condition, Relation, Rule};
+pub(crate) use symbols::{Condition, Expectation, Relation, Rule};
 pub use views::{Coordinate, Pick};
 
 use crate::dim::{Dim, LONGEST, Symbol};

@@ -2,7 +2,8 @@
 //!
 //! A graph may be built with an example of its inputs' shapes. Where the nodes depend on a question that symbols cannot
 //! answer, such as whether two axes are equal or one is broadcast, the example answers it, and the answer becomes an
-//! assumption. Every execution checks those, so inputs for which one fails need another graph.
+//! assumption. Every execution checks those, so inputs for which one fails need another graph. An answer that only
+//! chooses between two right ways is an expectation: no execution checks it, but whoever keeps several graphs can.
 
 use super::{Graph, Op, TOP, Value};
 use crate::dim::{Dim, LONGEST, Symbol};
@@ -52,6 +53,14 @@ pub struct Condition {
     pub right: Dim,
     /// Whether inputs for which it fails may be right all the same.
     pub is_assumption: bool,
+}
+
+/// Which side of a limit a length was on when the faster of two ways was chosen.
+#[derive(Clone, PartialEq)]
+pub struct Expectation {
+    pub length: Dim,
+    pub limit: i64,
+    pub is_within: bool,
 }
 
 impl Relation {
@@ -106,6 +115,7 @@ pub struct Symbols {
     covered: HashMap<Dim, Vec<Dim>>,
     /// Whether an assumption rests on what an input holds.
     pub assumes_contents: bool,
+    pub expectations: Vec<Expectation>,
 }
 
 impl Symbols {
@@ -262,6 +272,18 @@ impl Graph {
     /// Likewise, whether `a ≤ b`.
     pub fn assume_at_most(&mut self, a: impl Into<Dim>, b: impl Into<Dim>) -> Option<bool> {
         self.assume(a.into(), Relation::AtMost, b.into())
+    }
+
+    /// Whether a length is likely to be within a limit, for a choice that changes only the speed.
+    pub fn expects_at_most(&mut self, length: &Dim, limit: i64) -> bool {
+        let length = self.simplified(length);
+        let is_within = length.estimate() <= limit;
+        let may_differ = length.constant().is_none() && length.is_of_shapes() && length.example().is_some();
+        let expectation = Expectation { length, limit, is_within };
+        if may_differ && self.region() == TOP && !self.symbols.expectations.contains(&expectation) {
+            self.symbols.expectations.push(expectation);
+        }
+        is_within
     }
 
     fn assume(&mut self, left: Dim, relation: Relation, right: Dim) -> Option<bool> {
