@@ -96,7 +96,6 @@ agrees(model(node("Sum", "h h minus"), result=10, h=np.array([40000], "f2"), min
 agrees(model(node("Gemm", "h h", alpha=1 / 64, transB=1), result=10, h=np.full((1, 64), 40, "f2")))
 
 
-
 def body(*nodes: Any, inputs: dict[str, int], outputs: dict[str, int]) -> Any:
     def ports(kinds: dict[str, int]) -> list[Any]:
         """ONNX Runtime wants to be told that a loop's count and condition are scalars."""

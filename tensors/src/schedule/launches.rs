@@ -18,7 +18,7 @@ fn name<'f>(kernel: Option<&'static str>, formulas: impl IntoIterator<Item = &'f
     }
     match names.len() {
         0 => "copy".into(),
-        ..=MOST_NAMED => names.join(" + "),
+        1..=MOST_NAMED => names.join(" + "),
         _ => format!("{} + …", names[..MOST_NAMED].join(" + ")),
     }
 }
