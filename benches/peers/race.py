@@ -1,4 +1,4 @@
-"""Times `cpu` beside ISPC, Numba, NumPy's BLAS and ONNX Runtime: `python race.py SQUALL MODELS CHART.svg [NAME...]`.
+"""Times `cpu` beside ISPC, Numba and NumPy's BLAS: `python race.py SQUALL CHART.svg [NAME...]`.
 
 Results are checked first. The contenders then take turns, and each turn gives its least warm time.
 """
@@ -18,7 +18,6 @@ from pathlib import Path
 import numba_everyday
 import numba_twins
 import numpy as np
-import onnxruntime
 from matplotlib import figure, rcParams
 from works import PARTS, ROOT, Array, Work, everyday, product, some, works
 
@@ -74,12 +73,12 @@ class Bench:
         )
         return np.asarray(np.load(self.folder / "out.npy"))
 
-    def time(self, job: list[str], phase: str, settings: dict[str, str]) -> float:
+    def time(self, job: list[str], settings: dict[str, str]) -> float:
         report = subprocess.check_output([self.squall, "bench", *job, "--json"], env=os.environ | settings)
-        return float(json.loads(report)["results"][0][phase]["min"])
+        return float(json.loads(report)["results"][0]["kernel_ms"]["min"])
 
-    def row(self, name: str, job: list[str], peers: list[tuple[str, Timer]], phase: str = "kernel_ms") -> Row:
-        return Row(name, partial(self.time, job, phase, {}), peers, partial(self.time, job, phase, WITHOUT_LLVM))
+    def row(self, name: str, job: list[str], peers: list[tuple[str, Timer]]) -> Row:
+        return Row(name, partial(self.time, job, {}), peers, partial(self.time, job, WITHOUT_LLVM))
 
     def ispc(self) -> Iterator[ctypes.CDLL]:
         """One library for each width that may be the fastest here."""
@@ -134,13 +133,6 @@ class Bench:
         job = self.job(ROOT / "benches/kernels/products.rs", arrays, {"n": 1024}, f"--entry={entry}")
         require_same("NumPy", arrays["a"] @ arrays["b"], self.result(job, "c"))
         return self.row(entry, job, [("BLAS", partial(least, partial(np.matmul, *arrays.values())))])
-
-    def network(self, model: Path) -> Row:
-        given, session = {"input": some(1, 3, 224, 224)}, onnxruntime.InferenceSession(model)
-        job = self.job(model, given, {})
-        require_same("ONNX Runtime", session.run(None, given)[0], self.result(job, "logits"))
-        peer = partial(least, lambda: session.run(None, given))
-        return self.row(model.stem, job, [("ONNX Runtime", peer)], "total_ms")
 
     def first_result(self) -> Row:
         """Squall's whole process with no cache, beside Numba's first call alone."""
@@ -203,7 +195,7 @@ def chart(ratios: dict[str, Array], path: str) -> None:
     drawing.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def main(squall: str, models: str, chart_path: str, *names: str) -> None:
+def main(squall: str, chart_path: str, *names: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench, ratios = Bench(squall, Path(folder)), dict[str, Array]()
         libraries = list(bench.ispc())
@@ -221,7 +213,6 @@ def main(squall: str, models: str, chart_path: str, *names: str) -> None:
             "operator_f64": partial(bench.product, "operator_f64", "f8"),
             "loop_f32": partial(bench.product, "loop_f32", "f4"),
             "loop_f64": partial(bench.product, "loop_f64", "f8"),
-            "resnet18": partial(bench.network, Path(models, "resnet18.onnx")),
             "first": bench.first_result,
         }
         for row in (make() for name, make in others.items() if name in names or not names):

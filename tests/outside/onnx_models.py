@@ -109,6 +109,9 @@ positive = [node("Greater", "x zero", "is"), node("NonZero", "is", "at"), node("
 chosen = [*positive, node("GatherND", "x rows", "kept")]
 agrees(model(*chosen, node("CumSum", "kept axis"), zero=np.float32(0), axis=0))
 agrees(model(*chosen, node("Shape", "kept", "n"), node("Expand", "zero n"), zero=np.float32(9)))
+# A length of zero that a run finds stands for the input's own, as a constant one does.
+of_none = [node("Shape", "kept", "n"), node("Concat", "n free", "shape", axis=0), node("Reshape", "x shape")]
+agrees(model(*chosen, *of_none, zero=np.float32(9), free=[-1]))
 # The branches differ in shape, and read what is outside them.
 branches = {
     "then_branch": body(node("Neg", "x", "a"), inputs={}, outputs={"a": 1}),

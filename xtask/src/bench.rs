@@ -9,10 +9,8 @@ use xshell::{Shell, cmd};
 pub fn cpu(sh: &Shell, names: &[&str]) -> Result<()> {
     cmd!(sh, "cargo build --locked --release --package squall-cli").run()?;
     let python = tools::python(sh)?;
-    let models = check::models(sh)?;
     let target = tools::target_dir(sh);
-    let compare =
-        cmd!(sh, "{python} -B benches/peers/race.py {target}/release/squall {models} {target}/cpu.svg {names...}");
+    let compare = cmd!(sh, "{python} -B benches/peers/race.py {target}/release/squall {target}/cpu.svg {names...}");
     Ok(compare.env("ISPC", tools::ispc(sh)?).run()?)
 }
 

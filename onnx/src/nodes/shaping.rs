@@ -70,13 +70,11 @@ fn flatten(node: &mut Node) -> Outputs {
 fn reshape(node: &mut Node) -> Outputs {
     let ([x], allows_zero) = (node.inputs()?, node.flag("allowzero", false)?);
     let (Some(mut wanted), old) = (node.sizes_or("shape")?, node.shape(x)) else { return refuse("it lacks `shape`") };
-    // A length that was taken from a shape means itself. One that comes from data may also be 0 or −1.
-    let is_from_data = |length: &Dim| length.bounds()[0] < 0 && !length.is_of_shapes();
     for (own, old) in wanted.iter_mut().zip(&old).filter(|_| !allows_zero) {
-        if own.is(0) || is_from_data(own) {
-            *own = &*own + node.is_equal(&*own, 0) * old;
-        }
+        *own = unless_zero(node, own, old);
     }
+    // A length that was taken from a shape is never −1.
+    let is_from_data = |length: &Dim| length.bounds()[0] < 0 && !length.is_of_shapes();
     let is_free = |length: &Dim| if length.is(-1) || is_from_data(length) { node.is_less(length, 0) } else { 0.into() };
     let is_free: Vec<_> = wanted.iter().map(is_free).collect();
     if is_free.iter().filter(|is_free| is_free.is(1)).count() > 1 {
@@ -93,6 +91,20 @@ fn reshape(node: &mut Node) -> Outputs {
         }
     }
     Ok(vec![node.reshaped(x, &wanted)?])
+}
+
+/// In `Reshape`, a zero stands for the input's own length.
+fn unless_zero(node: &mut Node, stated: &Dim, old: &Dim) -> Dim {
+    if stated == old {
+        return old.clone();
+    }
+    match node.assume_equal(stated, 0) {
+        Some(false) => stated.clone(),
+        Some(true) => old.clone(),
+        // With no example to go by, empty inputs are refused, since a choice here would hide which lengths are equal.
+        None if stated.is_of_shapes() && node.may_be_at_most(1, stated) => stated.clone(),
+        None => stated + node.is_equal(stated, 0) * old,
+    }
 }
 
 fn squeeze(node: &mut Node) -> Outputs {
