@@ -74,6 +74,8 @@ agrees(model(*layers, outputs="y c fn", w=some(4, 3, 2, 2) - 0.5, b=some(4), **n
 # Wide enough for Winograd's method and for weights in panels, with a last row and column of blocks that are not whole.
 wide = [node("Conv", "x w", "a", pads=[4, 5, 5, 5]), node("Conv", "a v", pads=[1, 0, 0, 2])]
 agrees(model(*wide, w=some(64, 3, 2, 3) - 0.5, v=(some(128, 64, 3, 3) - 0.5) / 8))
+# Weights that are too large for one binding of a GPU are cut along their rows.
+agrees(model(node("MatMul", "a w"), a=some(3, 8191), w=some(8191, 4203)))
 agrees(model(node("Softmax", "x", axis=2), opset=11))
 agrees(
     model(node("Clip", "x", min=-0.5), node("Identity", "x", "a"), node("Flatten", "y", "0"), opset=10, outputs="y a 0")

@@ -4,6 +4,8 @@ use squall_tensors::{Argument, Dim, Graph, Value, refuse};
 
 /// With fewer rows than this, a product does not repay a copy of its right side in the order of its columns.
 const FEWEST_ROWS_TO_TURN: i64 = 8;
+/// The bytes of one array that every WebGPU adapter can give a kernel.
+const LARGEST_WEIGHTS: i64 = 128 << 20;
 
 /// Matrices.
 pub trait Dense: Builder {
@@ -139,6 +141,10 @@ fn product<B: Builder>(
             b_matrix[0]
         ));
     }
+    let bytes = graph.count(b).estimate().saturating_mul(graph.dtype(b).size() as i64);
+    if of_b.len() == 2 && graph.is_constant(b) && bytes > LARGEST_WEIGHTS {
+        return product_in_parts(graph, a, b, bytes / LARGEST_WEIGHTS + 1, dtype);
+    }
     // Neighbouring lanes read neighbouring columns. Weights are put in that order once.
     let rows = Dim::product(&of_a[..of_a.len() - 1]);
     let repays_a_copy = graph.is_constant(b) || rows.estimate() >= FEWEST_ROWS_TO_TURN;
@@ -160,4 +166,30 @@ fn product<B: Builder>(
         graph.expand(b, &[&batch, b_matrix].concat())?,
     );
     graph.contracted(a, b, batch.len(), 1, dtype)
+}
+
+/// Cuts a constant matrix into about so many parts, each of which is one stretch of its memory.
+fn product_in_parts(
+    graph: &mut Graph,
+    a: Value,
+    b: Value,
+    parts: i64,
+    dtype: DType,
+) -> Outcome<Value> {
+    let (last, cuts_rows) = (graph.rank(a) - 1, graph.steps(b)[1].is(1));
+    let axis = usize::from(!cuts_rows);
+    let length = graph.shape(b)[axis].estimate();
+    let step = (length + parts - 1) / parts;
+    let mut products = Vec::new();
+    for start in (0..length).step_by(step as usize) {
+        let count = step.min(length - start);
+        let right = graph.slice(b, axis, start, count, 1).and_then(|part| graph.stored(part))?;
+        let left = if cuts_rows { graph.slice(a, last, start, count, 1)? } else { a };
+        products.push(graph.contracted(left, right, 0, 1, dtype)?);
+    }
+    if cuts_rows {
+        products[1..].iter().try_fold(products[0], |sum, part| graph.compute(sum + *part))
+    } else {
+        graph.concatenated(&products, last)
+    }
 }
