@@ -19,7 +19,7 @@ import numba_everyday
 import numba_twins
 import numpy as np
 from matplotlib import figure, rcParams
-from works import PARTS, ROOT, Array, Work, everyday, product, some, works
+from works import PARTS, ROOT, Array, Work, everyday, product, works
 
 HERE = Path(__file__).resolve().parent
 ROUNDS = 3

@@ -86,7 +86,7 @@ def apply(
         key = (operator, device, len(flat), _as_json(options))
         variants = _kept.get(key)
     if variants is not None and (results := variants.try_call(list(operands.values()), flat)) is not None:
-        return results  # type: ignore[no-any-return]
+        return results
 
     typed = _typed(operands)
     graph = next((own._graph for own in typed.values() if isinstance(own, Slot)), None)

@@ -56,7 +56,7 @@ def all_cases() -> tuple[list[Case], int]:
     """Those whose inputs and outputs are tensors of Squall's types, and how many there are in all."""
     # Some overflow on purpose as they are made.
     with warnings.catch_warnings(action="ignore"):
-        loaded = [case for case in load_model_tests(kind="node") if case.model and case.data_sets]
+        loaded: list[Any] = [case for case in load_model_tests(kind="node") if case.model and case.data_sets]
     cases = []
     for case in (case for case in loaded if is_of_numbers(case.model.graph)):
         inputs, outputs = case.data_sets[0]

@@ -34,7 +34,7 @@ pub fn operators(sh: &Shell, names: &[&str]) -> Result<()> {
     let python = tools::python(sh)?;
     let models = check::models(sh)?;
     let packages = check::python_package(sh, &tools::target_dir(sh).join("release/squall"))?;
-    Ok(cmd!(sh, "{python} -B benches/operators.py {models} {names...}").env("PYTHONPATH", packages.path()).run()?)
+    Ok(cmd!(sh, "{python} -B benches/python_calls.py {models} {names...}").env("PYTHONPATH", packages.path()).run()?)
 }
 
 pub fn counts(sh: &Shell) -> Result<()> {

@@ -1,4 +1,4 @@
-"""Times calls from Python on `cpu` beside their peers: `python operators.py MODELS [ROW]...`.
+"""Times calls from Python on `cpu` beside their peers: `python python_calls.py MODELS [ROW]...`.
 
 Each result is checked first. A figure is the median of interleaved rounds, and counts the call's own work on its results.
 """
@@ -98,7 +98,7 @@ def small_call() -> Row:
     source = "#[kernel] pub fn double(x: &[f32], out: &mut [f32]) { #[parallel] for i in 0..x.len() { out[i] = 2.0 * x[i]; } }"
     kernel = squall.compile(source).double
 
-    @numba.njit  # type: ignore[untyped-decorator]
+    @numba.njit
     def double(x: Any, out: Any) -> None:
         for i in range(len(x)):
             out[i] = 2 * x[i]
@@ -140,7 +140,7 @@ def race(row: Row) -> float:
     rounds = [[seconds(row.own), seconds(row.peer)] for _ in range(ROUNDS)]
     own, peer = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(f"| {row.name} | {own * 1e6:,.2f} | {peer * 1e6:,.2f} | {peer / own:.2f} |", flush=True)
-    return peer / own
+    return float(peer / own)
 
 
 def main(models: Path, names: list[str]) -> None:
