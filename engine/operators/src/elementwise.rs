@@ -221,3 +221,8 @@ pub fn axpby<T: Number, const R: usize>(alpha: T, a: &[T], a_shape: [usize; R], 
         out[i] = alpha * a[source(shape, a_shape, i)] + beta * b[source(shape, b_shape, i)];
     }
 }
+
+/// For any type, since an integer has no `is_nan`.
+pub(crate) fn is_not_a_number<T: Number>(x: T) -> bool {
+    !((x < T::ONE) | (x > T::ZERO))
+}

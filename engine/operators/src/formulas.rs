@@ -167,8 +167,7 @@ pub fn position_in_rows<T: Number>(of: Reduction, takes_last: bool, [rows, lengt
         let best = of.at_once(length, |k| x[row * length + k]);
         let candidate = |k: usize| {
             let own = x[row * length + k];
-            let is_nan = !((own < T::ONE) | (own > T::ZERO));
-            if (own == best) | is_nan { k as u32 } else { passed_over }
+            if (own == best) | is_not_a_number(own) { k as u32 } else { passed_over }
         };
         which.at_once(length, candidate) as i64
     };

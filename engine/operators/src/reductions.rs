@@ -111,9 +111,8 @@ pub fn position<T: Number, I: Integer, const R: usize>(of: Reduction, x: &[T], s
     reduce(of, x, shape, axes, &mut best);
     for i in parallel(0..x.len()) {
         let best = best[source(shape, kept, i)];
-        let is_nan = !(x[i] < T::ONE || x[i] > T::ZERO);
         let passed_over = if takes_last { 0 } else { u32::MAX };
-        candidates[i] = if x[i] == best || is_nan { source(shape, across, i) as u32 } else { passed_over };
+        candidates[i] = if x[i] == best || is_not_a_number(x[i]) { source(shape, across, i) as u32 } else { passed_over };
     }
     reduce(if takes_last { Reduction::Max } else { Reduction::Min }, &candidates, shape, axes, &mut found);
     cast(&found, out);

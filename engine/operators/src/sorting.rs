@@ -6,9 +6,8 @@ use crate::*;
 const STRETCH: usize = 32;
 
 fn goes_before<T: Number>(a: T, b: T, descending: bool) -> bool {
-    let is_nan = |x: T| !((x < T::ONE) | (x > T::ZERO));
     let (lesser, greater) = if descending { (b, a) } else { (a, b) };
-    (lesser < greater) | (is_nan(greater) & !is_nan(lesser))
+    (lesser < greater) | (is_not_a_number(greater) & !is_not_a_number(lesser))
 }
 
 /// Sorts rows of `length`, and gives in `order` where in its row each result was. To sort other data by these keys, take
