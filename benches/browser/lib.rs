@@ -76,7 +76,7 @@ pub async fn table() -> Result<String, JsError> {
         race!(mandelbrot(size; steps: u32) mandelbrot(size[0], &mut steps)),
         race!(nbody(bodies; pulls: squall::prelude::Vec3) nbody(&bodies, &mut pulls)),
         race!(matmul(n, a, b; c: f32) matmul(n[0], &a, &b, &mut c)),
-        race!(blur(size, image; blurred: f32) blur(size[0], &image, &mut blurred)),
+        race!(blur(image, width; blurred: f32) blur(&image, width[0], &mut blurred)),
     ];
     let mean = (rows.iter().map(|(_, [theirs, ours])| (theirs / ours).ln()).sum::<f64>() / rows.len() as f64).exp();
     let lines =

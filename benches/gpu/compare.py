@@ -58,7 +58,7 @@ def cases() -> Iterator[Case]:
     yield Case("saxpy", n, {"x": uniform(n), "y": uniform(n)}, bytes_moved=12 * n)
     yield Case("dot", n, {"x": uniform(n), "y": uniform(n), "return": zeros(1)}, bytes_moved=8 * n)
     yield Case("black_scholes", n // 4, {"draws": uniform(n // 4), "calls": zeros(n // 4)})
-    yield Case("blur", 4096, {"image": uniform(4096, 4096), "blurred": zeros(4096, 4096)}, {"size": 4096})
+    yield Case("blur", 4096, {"image": uniform(4096, 4096), "blurred": zeros(4096, 4096)}, {"width": 4096})
     yield Case("mandelbrot", 4096, {"steps": np.zeros((4096, 4096), np.uint32)}, {"size": 4096})
     for name in ["matmul", "matmul_tiled"]:
         yield Case(

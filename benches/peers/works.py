@@ -69,7 +69,7 @@ def works() -> Iterator[Work]:
     yield Work("sgemm", gallery("matmul"), 1000, product(1000, "f4"), {"n": 1000})
     yield Work("dgemm", own / "dgemm.rs", 1000, product(1000, "f8"), {"n": 1000})
     yield Work("dft", own / "dft.rs", n := 4096, {"signal": some(n) - 0.5, "spectrum": none(n, 2)})
-    yield Work("blur", gallery("blur"), n := 3000, {"image": some(n, n), "blurred": none(n, n)}, {"size": n})
+    yield Work("blur", gallery("blur"), n := 3000, {"image": some(n, n), "blurred": none(n, n)}, {"width": n})
     yield Work("spmv", own / "spmv.rs", n := 200_000, sparse(n))
     yield Work("monte_carlo", gallery("monte_carlo"), n := 1 << 18, {"return.0": totals}, {"throwers": n})
     yield Work("molecules", gallery("bond_stretch"), 36_500, molecules(100))

@@ -90,13 +90,15 @@ impl Tolerance {
     }
 }
 
-/// The least, the middle and the greatest of several times.
+/// The least, the quartiles and the greatest of several times.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Spread {
     pub min: Duration,
+    pub lower_quartile: Duration,
     pub median: Duration,
+    pub upper_quartile: Duration,
     pub max: Duration,
 }
 
@@ -198,7 +200,9 @@ impl Benchmark {
             samples.sort_by_key(|sample| sample[phase]);
             Spread {
                 min: samples[0][phase],
+                lower_quartile: samples[samples.len() / 4][phase],
                 median: samples[samples.len() / 2][phase],
+                upper_quartile: samples[3 * samples.len() / 4][phase],
                 max: samples[samples.len() - 1][phase],
             }
         });

@@ -8,6 +8,7 @@ use squall_compiler::ir::{Function, Rounding};
 use squall_compiler::target::Target::{Cpu, Gpu};
 use squall_compiler::target::{CpuTarget, GpuTarget};
 use squall_compiler::{Sites, Span, guards, notes, passes};
+use std::collections::BTreeMap;
 
 /// A kind of generated code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub struct Listing {
     pub text: String,
     /// For each of its lines, the line of the source that it is for, counting from 1.
     pub source_lines: Vec<Option<usize>>,
+    /// The same for the file of each module, by its path.
+    pub module_lines: BTreeMap<String, Vec<Option<usize>>>,
 }
 
 impl Kernel {
@@ -72,7 +75,13 @@ impl Kernel {
             Error::Fault(Diagnostic::new(&fault, std::slice::from_ref(&self.source)))
         })?;
         let starts = self.source.lines();
-        Ok(Listing { text, source_lines: lines.into_iter().map(|span| starts.in_root(span)).collect() })
+        let in_module = |(path, _): (&str, &str)| {
+            let bytes = self.source.module(path).unwrap_or_default();
+            let line = |span: &Span| starts.of(*span).filter(|_| bytes.contains(&span.range().start));
+            (path.to_owned(), lines.iter().map(line).collect())
+        };
+        let module_lines = self.source.modules().map(in_module).collect();
+        Ok(Listing { text, source_lines: lines.iter().map(|span| starts.in_root(*span)).collect(), module_lines })
     }
 
     fn schedule_text(&self, kernels: &[squall_compiler::Kernel], sites: &Sites) -> squall_compiler::Listing {
@@ -88,7 +97,11 @@ impl Kernel {
                 let place = starts.in_root(span).map_or(String::new(), |line| format!(" (line {line})"));
                 listing.line(0, span, &format!("{text}{place}"));
             }
-            listing.line(1, kernel.grid().span(), &format!("on CUDA: {}", notes::gpu_layout(kernel, sites)));
+            let layouts = match [GpuTarget::BROWSER, GpuTarget::CUDA].map(|gpu| notes::gpu_layout(kernel, gpu, sites)) {
+                [browser, cuda] if browser == cuda => vec![format!("on a GPU: {cuda}")],
+                [browser, cuda] => vec![format!("on a browser's GPU: {browser}"), format!("on CUDA: {cuda}")],
+            };
+            layouts.iter().for_each(|layout| listing.line(1, kernel.grid().span(), layout));
         }
         listing
     }

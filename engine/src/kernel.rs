@@ -2,7 +2,7 @@
 
 use crate::error::{Diagnostic, Error};
 use crate::tensor::ElementType;
-use squall_compiler::input::Input;
+use squall_compiler::input::{Formula, Input};
 use squall_compiler::ir::Mode;
 use squall_compiler::{Checked, Differentiation, Entry, EntryName, Param, Passing, Program, Source, passes};
 use std::sync::{Arc, OnceLock};
@@ -292,6 +292,13 @@ impl<'k> Parameter<'k> {
     pub fn default_input(&self) -> Option<&'k str> {
         let (_, span) = self.param.input.as_ref()?;
         self.source.text.get(span.range()).filter(|text| !text.is_empty())
+    }
+
+    /// For each dimension of a generated `#[input]`, the parameter that it is, if it is just one: `[None, Some("n")]` for
+    /// `zeros(3, n)`.
+    pub fn dimension_names(&self) -> Vec<Option<&'k str>> {
+        let Some((Input::Generated(_, dims), _)) = &self.param.input else { return Vec::new() };
+        dims.iter().map(|dim| if let Formula::Param(name) = dim { Some(name.as_str()) } else { None }).collect()
     }
 
     /// Whether its `#[input]` is generated, so that [`Inputs::length`](crate::Inputs::length) can size it.

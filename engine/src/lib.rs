@@ -60,7 +60,7 @@ pub use graph::{Call, Slot, Snapshot, TaskGraph, Untyped};
 pub use inputs::Inputs;
 pub use kernel::{Kernel, KernelFile, Parameter};
 pub use monitor::Monitor;
-pub use notes::Note;
+pub use notes::{Check, Note};
 pub use options::{PlanOptions, WhenFull, Workspace};
 pub use plan::{DeviceTensor, ExecutionPlan};
 #[cfg(not(target_arch = "wasm32"))]

@@ -2,13 +2,13 @@
 
 use crate::error::Error;
 use crate::kernel::Kernel;
-use squall_compiler::notes::{self, Slowness};
+use squall_compiler::notes::{self, Latitude};
 use squall_compiler::verdicts::{Outcome, Verdict};
 use squall_compiler::{Source, Span};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// A remark on a line of a kernel file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Note {
     /// The name that the file was given.
@@ -17,18 +17,37 @@ pub struct Note {
     pub line: usize,
     /// What there is to say.
     pub message: String,
+    /// What became of the check that it is about, if it is about one.
+    pub check: Option<Check>,
+}
+
+/// What became of a check of bounds, of a divisor, of an assertion or against a race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Check {
+    /// It cannot fail, so it was left out.
+    Proved,
+    /// It was made as the kernel ran.
+    Made,
+    /// The kernel turns it off.
+    Skipped,
 }
 
 impl Note {
-    /// One for each line and kind, in the order of the text.
-    pub(crate) fn gather(found: impl Iterator<Item = (Span, Slowness)>, sources: &[Source]) -> Vec<Self> {
+    /// One for each line and message, in the order of the text.
+    pub(crate) fn gather(found: impl Iterator<Item = (Span, String)>, sources: &[Source]) -> Vec<Self> {
+        sorted(Self::placed(found.map(|(span, message)| (span, message, None)), sources))
+    }
+
+    /// Without those on generated code.
+    pub(crate) fn placed(found: impl Iterator<Item = (Span, String, Option<Check>)>, sources: &[Source]) -> Vec<Self> {
         let lines: Vec<_> = sources.iter().map(Source::lines).collect();
-        let place = |(span, kind): (Span, Slowness)| {
+        let place = |(span, message, check): (Span, String, Option<Check>)| {
             let source = span.file as usize;
-            Some((sources.get(source)?.file_at(span.start).name, lines[source].of(span)?, kind))
+            let line = lines.get(source)?.of(span)?;
+            Some(Self { file: sources[source].file_at(span.start).name, line, message, check })
         };
-        let note = |(file, line, kind): (String, usize, Slowness)| Self { file, line, message: kind.explain() };
-        found.filter_map(place).collect::<BTreeSet<_>>().into_iter().map(note).collect()
+        found.filter_map(place).collect()
     }
 
     /// One for each line, subject and outcome, in the order of the text. Of the copies of one check, the dearest counts.
@@ -38,18 +57,23 @@ impl Note {
             let known = dearest.entry((span, subject)).or_insert(Outcome::ProvedAlways);
             *known = outcome.max(known.clone());
         }
-        let lines: Vec<_> = sources.iter().map(Source::lines).collect();
-        let mut notes = BTreeSet::new();
-        for ((span, subject), outcome) in dearest {
-            let source = span.file as usize;
-            let line = lines.get(source).and_then(|lines| lines.of(span));
-            notes.extend(line.map(|line| {
-                (sources[source].file_at(span.start).name, line, format!("{subject}: {}", outcome.text()))
-            }));
-        }
-        let note = |(file, line, message)| Self { file, line, message };
-        notes.into_iter().map(note).collect()
+        let notes = dearest.into_iter().map(|((span, subject), outcome)| {
+            let check = match outcome {
+                Outcome::ProvedAlways | Outcome::ProvedAtLaunch => Some(Check::Proved),
+                Outcome::Handled(_) => None,
+                Outcome::Checked => Some(Check::Made),
+                Outcome::Unchecked => Some(Check::Skipped),
+            };
+            (span, format!("{subject}: {}", outcome.text()), check)
+        });
+        sorted(Self::placed(notes, sources))
     }
+}
+
+fn sorted(mut notes: Vec<Note>) -> Vec<Note> {
+    notes.sort();
+    notes.dedup();
+    notes
 }
 
 impl Kernel {
@@ -57,9 +81,16 @@ impl Kernel {
     /// has those that depend on the arguments.
     pub fn notes(&self) -> Result<Vec<Note>, Error> {
         let program = self.program()?;
-        Ok(Note::gather(
-            self.optimised()?.iter().flat_map(|kernel| notes::of(kernel, &program.sites)),
-            std::slice::from_ref(&self.source),
-        ))
+        let found = self.optimised()?.iter().flat_map(|kernel| notes::of(kernel, &program.sites));
+        Ok(Note::gather(found.map(|(span, kind)| (span, kind.explain())), std::slice::from_ref(&self.source)))
+    }
+
+    /// The lines on which devices may differ even with exact arithmetic, the order of reductions aside: atomics, math
+    /// functions, and loops that are not checked for races.
+    pub fn latitudes(&self) -> Result<Vec<Note>, Error> {
+        let found = self.optimised()?.iter().flat_map(notes::latitudes);
+        let notes = found
+            .map(|(span, kind)| (span, kind.explain(), (kind == Latitude::UncheckedRaces).then_some(Check::Skipped)));
+        Ok(sorted(Note::placed(notes, std::slice::from_ref(&self.source))))
     }
 }

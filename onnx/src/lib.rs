@@ -29,8 +29,9 @@ use prost::Message;
 use scope::Scope;
 use squall::{Call, DType, Error, Slot, TaskGraph, Tensor};
 use squall_tensors::{Axis, Dim, Graph, Operators, Value, refuse};
-use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use tensors::Companions;
 
 /// A later one may give an operator another meaning, as 13 did to `Softmax`.
 const NEWEST_OPSET: i64 = 29;
@@ -48,7 +49,7 @@ pub struct Model {
     weights: Vec<(String, Tensor)>,
     inputs: Vec<Input>,
     outputs: Vec<String>,
-    path: Option<PathBuf>,
+    companions: Companions,
 }
 
 /// What a model takes.
@@ -100,16 +101,21 @@ impl Model {
         let path = path.as_ref();
         let contents = std::fs::read(path).or_else(|error| refuse(error.to_string()));
         contents
-            .and_then(|contents| Self::decode(contents, Some(path)))
+            .and_then(|contents| Self::decode(contents, Companions::Beside(path.into())))
             .map_err(about(format!("cannot read {}", path.display())))
     }
 
     /// From the contents of a file that holds its own weights.
     pub fn from_bytes(contents: &[u8]) -> Result<Self, Error> {
-        Self::decode(contents.into(), None)
+        Self::from_files(contents, BTreeMap::new())
     }
 
-    fn decode(contents: Vec<u8>, path: Option<&Path>) -> Result<Self, Error> {
+    /// From the contents of a model's file, and those of the files that it keeps weights in, by their names.
+    pub fn from_files(contents: &[u8], weights: BTreeMap<String, Vec<u8>>) -> Result<Self, Error> {
+        Self::decode(contents.into(), Companions::Given(weights))
+    }
+
+    fn decode(contents: Vec<u8>, companions: Companions) -> Result<Self, Error> {
         if contents.starts_with(b"version https://git-lfs") {
             return refuse("it is a pointer of Git LFS, not the model; run `git lfs pull`");
         }
@@ -133,7 +139,7 @@ impl Model {
             }
             None => return refuse("it names no opset, so it may be cut short"),
         };
-        let weights = tensors::weights(&graph, path)?;
+        let weights = tensors::weights(&graph, &companions)?;
         let weighted: BTreeSet<_> = weights.iter().map(|(name, _)| name).collect();
         let input = |proto::Port { name, kind }| {
             let kind = kind
@@ -149,15 +155,7 @@ impl Model {
         let mut listed = BTreeSet::new();
         let outputs =
             graph.outputs.into_iter().map(|port| port.name).filter(|name| listed.insert(name.clone())).collect();
-        Ok(Self {
-            nodes: graph.nodes,
-            functions: model.functions,
-            opset,
-            weights,
-            inputs,
-            outputs,
-            path: path.map(Into::into),
-        })
+        Ok(Self { nodes: graph.nodes, functions: model.functions, opset, weights, inputs, outputs, companions })
     }
 
     /// What it takes, in order.

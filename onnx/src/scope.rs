@@ -85,7 +85,7 @@ impl<'s> Scope<'s> {
             return refuse(format!("its graph takes {} inputs, and is given {}", inner.inputs.len(), inputs.len()));
         }
         let mut scope = Scope { outer: Some(self), ..self.inner(self.attributes.clone())? };
-        for (name, tensor) in tensors::weights(inner, self.translation.model.path.as_deref())? {
+        for (name, tensor) in tensors::weights(inner, &self.translation.model.companions)? {
             scope.names.insert(name, Some(Held::Tensor(graph.constant(tensor)?)));
         }
         scope.names.extend(

@@ -3,8 +3,18 @@
 use crate::proto;
 use squall::{DType, Error, Tensor};
 use squall_tensors::refuse;
+use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
+
+/// Where the files are in which a model may keep its weights.
+#[derive(Debug)]
+pub enum Companions {
+    /// Beside the model, whose path this is.
+    Beside(PathBuf),
+    /// Their contents, by name.
+    Given(BTreeMap<String, Vec<u8>>),
+}
 
 pub fn dtype(element: i32) -> Result<DType, Error> {
     Ok(match element {
@@ -26,14 +36,13 @@ pub fn dtype(element: i32) -> Result<DType, Error> {
     })
 }
 
-/// `model` is the model's path, if it came from a file.
-pub fn read(stored: &proto::Tensor, model: Option<&Path>) -> Result<Tensor, Error> {
+pub fn read(stored: &proto::Tensor, companions: &Companions) -> Result<Tensor, Error> {
     let dtype = dtype(stored.element)?;
     let shape = stored.dims.iter().map(|length| usize::try_from(*length)).collect::<Result<Vec<_>, _>>();
     let shape = squall::Shape::new(&shape.or_else(|_| refuse(format!("{:?} is no shape", stored.dims)))?)?;
     let wanted = shape.count() as u64 * dtype.size() as u64;
     let bytes = if stored.is_external {
-        &external(stored, model, wanted)?
+        &external(stored, companions, wanted)?
     } else if stored.raw.is_empty() {
         &listed(stored, dtype)
     } else {
@@ -68,17 +77,28 @@ fn beside(model: &Path, location: &str) -> std::io::Result<Option<PathBuf>> {
         .filter(|path| path.starts_with(folder) || path.starts_with(real_folder)))
 }
 
-fn external(stored: &proto::Tensor, model: Option<&Path>, bytes: u64) -> Result<Vec<u8>, Error> {
+fn external(stored: &proto::Tensor, companions: &Companions, bytes: u64) -> Result<Vec<u8>, Error> {
     let entry = |key: &str| stored.external.iter().find(|pair| pair.key == key).map(|pair| pair.value.as_str());
     let location = entry("location").unwrap_or_default();
-    let Some(model) = model else { return refuse(format!("it is kept in {location:?}; save the model as one file")) };
+    let offset: u64 = entry("offset")
+        .map_or(Ok(0), str::parse)
+        .or_else(|error| refuse(format!("its offset is no number: {error}")))?;
+    let model = match companions {
+        Companions::Beside(model) => model,
+        Companions::Given(files) => {
+            let Some(file) = files.get(location) else {
+                return refuse(format!(
+                    "it is kept in {location:?}; give that file too, or save the model as one file"
+                ));
+            };
+            let within = |position: u64| position.min(file.len() as u64) as usize;
+            return Ok(file[within(offset)..within(offset.saturating_add(bytes))].to_vec());
+        }
+    };
     let path = beside(model, location).or_else(|error| refuse(format!("cannot read {location}: {error}")))?;
     let Some(path) = path else {
         return refuse(format!("it is kept in {location:?}, which is outside the model's folder"));
     };
-    let offset = entry("offset")
-        .map_or(Ok(0), str::parse)
-        .or_else(|error| refuse(format!("its offset is no number: {error}")))?;
     let mut contents = Vec::new();
     // Opening a pipe would wait for ever.
     if !path.is_file() {
@@ -91,12 +111,12 @@ fn external(stored: &proto::Tensor, model: Option<&Path>, bytes: u64) -> Result<
 }
 
 /// Those of a graph, by name.
-pub fn weights(graph: &proto::Graph, model: Option<&Path>) -> Result<Vec<(String, Tensor)>, Error> {
+pub fn weights(graph: &proto::Graph, companions: &Companions) -> Result<Vec<(String, Tensor)>, Error> {
     if !graph.sparse_initializers.is_empty() {
         return refuse("it has sparse weights; save them as dense ones");
     }
     let weight = |stored: &proto::Tensor| {
-        Ok((stored.name.clone(), read(stored, model).map_err(crate::about(format!("`{}`", stored.name)))?))
+        Ok((stored.name.clone(), read(stored, companions).map_err(crate::about(format!("`{}`", stored.name)))?))
     };
     graph.initializers.iter().map(weight).collect()
 }

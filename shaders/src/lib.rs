@@ -37,7 +37,7 @@ gallery! {
     dot "Dot product" "A plain += on an outer variable is a reduction, so only one number comes back.",
     black_scholes "Black-Scholes" "There is much arithmetic for each element, and an ordinary helper function does some of it.",
     mandelbrot "Mandelbrot" "Nested parallel loops make a grid, and neighbours leave the inner loop at different steps.",
-    blur "Box blur" "Each pixel reads its neighbours, so the result needs an array of its own.",
+    blur "Box blur" "Each pixel reads its neighbours, so the result needs an array of its own. Drop a photograph on the image parameter.",
     sobel "Sobel edges" "WebGPU has no bytes, yet u8 pixels work. Drop a photograph on the image parameter.",
     ray_tracer "Ray tracer" "Structs, operators and Option are all part of the kernel language.",
     histogram "Histogram" "Many iterations add to one bin, and no count is lost.",

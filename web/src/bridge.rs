@@ -13,7 +13,9 @@ extern "C" {
     #[wasm_bindgen(js_namespace = squallBridge, js_name = createEditor)]
     pub fn create_editor(parent: &JsValue, on_change: JsValue, on_point: JsValue) -> Editor;
     #[wasm_bindgen(method)]
-    pub fn open(this: &Editor, text: &str) -> String;
+    pub fn forget(this: &Editor);
+    #[wasm_bindgen(method)]
+    pub fn show(this: &Editor, path: &str, text: &str);
     #[wasm_bindgen(method)]
     pub fn underline(this: &Editor, json: &str);
     #[wasm_bindgen(method)]
@@ -21,9 +23,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn replace(this: &Editor, from: usize, to: usize, text: &str);
     #[wasm_bindgen(method)]
-    pub fn reveal(this: &Editor, position: usize);
-    #[wasm_bindgen(method, js_name = revealLine)]
-    pub fn reveal_line(this: &Editor, line: usize);
+    pub fn reveal(this: &Editor, position: usize, text: &str);
     #[wasm_bindgen(method)]
     pub fn light(this: &Editor, lines: &[usize], scroll: bool);
 
@@ -43,11 +43,27 @@ extern "C" {
     pub type Plot;
 
     #[wasm_bindgen(js_namespace = squallBridge, js_name = createPlot)]
-    pub fn create_plot(parent: &JsValue) -> Plot;
+    pub fn create_plot(parent: &JsValue, label: &str, on_zoom: JsValue) -> Plot;
     #[wasm_bindgen(method)]
     pub fn draw(this: &Plot, json: &str);
     #[wasm_bindgen(method)]
     pub fn destroy(this: &Plot);
+
+    #[derive(Clone)]
+    pub type Canvas;
+
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = createCanvas)]
+    pub fn create_canvas(
+        parent: &JsValue,
+        label: &str,
+        on_room: JsValue,
+        on_point: JsValue,
+        on_click: JsValue,
+    ) -> Canvas;
+    #[wasm_bindgen(method)]
+    pub fn paint(this: &Canvas, rgba: &[u8], width: usize, shown_width: f64, shown_height: f64);
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Canvas);
 
     #[derive(Clone)]
     pub type Channel;
@@ -63,8 +79,21 @@ extern "C" {
     pub fn download(name: &str, contents: Vec<u8>);
     #[wasm_bindgen(js_namespace = squallBridge, catch)]
     pub async fn copy(text: &str) -> Result<(), JsValue>;
-    #[wasm_bindgen(js_namespace = squallBridge, js_name = onFileDrop)]
-    pub fn on_file_drop(receive: JsValue);
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = onFiles)]
+    pub fn on_files(receive: JsValue);
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = bringIntoSight)]
+    pub fn bring_into_sight(selector: &str);
+    #[wasm_bindgen(js_namespace = squallBridge)]
+    pub fn focus(id: &str);
+
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = storeFile, catch)]
+    pub async fn store_file(id: &str, contents: Vec<u8>) -> Result<(), JsValue>;
+    /// `undefined` if there is none.
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = storedFile)]
+    pub async fn stored_file(id: &str) -> JsValue;
+    #[wasm_bindgen(js_namespace = squallBridge, js_name = dropUnusedFiles)]
+    pub fn drop_unused_files(is_used: JsValue);
+
     #[wasm_bindgen(js_namespace = squallBridge, js_name = callServer, catch)]
     pub async fn call_server(token: &str, request: Vec<u8>) -> Result<Uint8Array, JsValue>;
     #[wasm_bindgen(js_namespace = squallBridge, js_name = fetchSample, catch)]

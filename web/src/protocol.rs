@@ -1,14 +1,20 @@
 //! The messages between the page and its workers.
 
 use serde::{Deserialize, Serialize};
+use squall_runner::agreement::Agreement;
 use squall_runner::analysis::{Analysis, Question};
-use squall_runner::compare::{Agreement, Point};
-use squall_runner::digest::Output;
-use squall_runner::job::{Job, Measured, Offer};
+use squall_runner::job::Job;
+use squall_runner::measured::Measured;
+use squall_runner::offer::Offer;
+use squall_runner::output::Output;
 use squall_runner::problem::{Problem, Remark};
+use squall_runner::settings::Sizes;
+use squall_runner::simulation::{Beginning, State};
+use squall_runner::speed::Point;
+use std::sync::Arc;
 
 /// The browser's own devices, with their labels.
-pub const DEVICES: [(&str, &str); 3] = [("cpu", "CPU"), ("webgpu", "WebGPU"), ("reference", "Reference (race check)")];
+pub const DEVICES: [(&str, &str); 3] = [("cpu", "CPU"), ("webgpu", "WebGPU"), ("reference", "Reference")];
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -22,11 +28,11 @@ pub enum Request {
     },
     Run(Contest),
     Sweep(Contest, Sizes),
-    /// Starts playing, or with the same program takes up new arguments, and then gives a frame.
+    /// Starts playing, or takes up new arguments, and then gives a frame.
     Play {
         job: Job,
         device: Offer,
-        afresh: bool,
+        from: State,
     },
     Frame,
 }
@@ -38,28 +44,26 @@ pub struct Contest {
     pub token: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sizes {
-    pub parameter: String,
-    pub from: usize,
-    pub to: usize,
-}
-
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Analysis(Analysis),
     Notes(Vec<Remark>),
-    /// JSON, for the editor.
     Rehearsed,
+    /// JSON, for the editor.
     Glossary(String),
     Offers(Vec<Offer>),
     Notice(String),
     /// What is being done now.
     Status(String),
+    /// It replaces an earlier one of its device.
     Row(Box<Row>),
     Point(Point),
+    Disagreement(Disagreement),
     Results(Results),
-    Failed(Problem),
+    Frame(Results, Vec<Beginning>),
+    /// The new arguments cannot be used, so playing goes on with the old ones.
+    Refused(Problem),
+    Failed(Problem, Occasion),
     Done,
 }
 
@@ -72,10 +76,26 @@ pub struct Row {
     pub agreement: Option<Agreement>,
 }
 
+/// A device's first in a sweep.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Disagreement {
+    pub device: String,
+    pub size: usize,
+    pub agreement: Agreement,
+}
+
+/// Where something failed.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Occasion {
+    /// Its label.
+    pub device: Option<String>,
+    pub size: Option<usize>,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Results {
     pub device: String,
-    pub outputs: Vec<std::sync::Arc<Output>>,
+    pub outputs: Vec<Arc<Output>>,
     pub prints: Vec<Remark>,
 }
 

@@ -66,3 +66,13 @@ test("the server checks the host, the origin, the token and the size", async () 
   expect(await status("POST", "native", { authorization }, Buffer.alloc(2 ** 26 + 1))).toBe(413);
   expect(await status("GET", "%2e%2e/Cargo.toml", {})).toBe(404);
 });
+
+test("a server that has stopped is named", async ({ page, context }) => {
+  const ground = new Playground(page);
+  await ground.open(`${address()}?token=${token()}`);
+  await expect(ground.device("Native CPU")).toBeChecked();
+  await ground.write(HALVE);
+  await context.route("**/native", (route) => route.abort("connectionrefused"));
+  await ground.run();
+  await expect(ground.panel.locator(".problem")).toContainText(/Failed on Native CPU.*`squall serve` has stopped/);
+});

@@ -1,4 +1,4 @@
-import { HALVE, Playground, expect, test } from "./page";
+import { HALVE, expect, test } from "./page";
 
 test.beforeEach(({ ground }) => ground.open());
 
@@ -23,50 +23,61 @@ test("the prelude is completed and explained", async ({ ground, page }) => {
   await expect(page.getByRole("listbox").getByRole("option")).toHaveText(["sqrt"]);
 });
 
-test("work survives a reload, an example and a link", async ({ ground, page }) => {
-  await ground.example("dot");
-  await ground.button("Share").click();
-  const link = page.url();
-  await ground.write(HALVE);
-  await ground.set("widths", "arange(9)");
-  await page.reload();
-  await expect(ground.editor).toContainText("fn halve");
-  await expect(ground.parameter("widths")).toHaveValue("arange(9)");
-
-  await ground.example("blur");
-  await ground.open(link);
-  await expect(ground.editor).toContainText("fn dot");
-  await ground.write("// Another.");
-  await ground.example("Dot product, draft 1");
-  await expect(ground.editor).toContainText("fn halve");
-  page.once("dialog", (dialog) => dialog.accept());
-  await ground.button("Delete draft").click();
-  await expect(page.getByRole("option", { name: /draft/ })).toHaveText(["Dot product, draft 2"]);
+test("the fix for an index times a float converts the index", async ({ ground, page }) => {
+  await ground.write(HALVE.replace("*= 0.5", "= i * widths[i] / 4.0"));
+  await page.locator(".problem").getByRole("button", { name: "Convert it to `f32`" }).click();
+  await expect(ground.editor).toContainText("= i as f32 * widths[i] / 4.0");
+  await ground.run();
+  await expect(ground.output("widths").getByRole("cell")).toHaveText(["0.0", "0.25", "1.0", "2.25"]);
 });
 
-test("two tabs that edit one draft both keep their work", async ({ ground, page, context }) => {
-  await ground.write("// Common.");
-  const other = new Playground(await context.newPage());
-  await other.open();
-  await other.write("// Theirs.");
-  await ground.write("// Ours.");
-  await page.reload();
-  await expect(ground.editor).toHaveText("// Ours.");
-  await ground.example("saxpy, draft 1");
-  await expect(ground.editor).toHaveText("// Theirs.");
+test("Enter after a name starts a line, and takes a completion only once it is picked", async ({ ground, page }) => {
+  await ground.write(`${HALVE}\n`);
+  await expect(ground.parameter("widths")).toBeVisible();
+  const names = ["let max", "let min", "let at", "z.re"];
+  for (const name of names) {
+    await page.keyboard.type(name, { delay: 30 });
+    await expect(page.getByRole("listbox")).toBeVisible();
+    // Until then, Enter would be ignored by any list.
+    await page.waitForTimeout(150);
+    await page.keyboard.press("Enter");
+  }
+  await page.keyboard.type("workgr");
+  await expect(page.getByRole("option", { name: "workgroups" })).toBeVisible();
+  await page.waitForTimeout(150);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  const lines = await ground.editor.locator(".cm-line").allTextContents();
+  expect(lines.slice(-5).map((line) => line.trim())).toEqual([...names, "workgroups"]);
 });
 
-test("the page says when work cannot be saved", async ({ ground, page }) => {
-  await page.evaluate(() => {
-    Storage.prototype.setItem = () => {
-      throw new DOMException("full", "QuotaExceededError");
-    };
-  });
-  await ground.write(HALVE);
-  await expect(page.getByRole("alert")).toContainText("Your work is not being saved");
+test("a module has a file of its own, with its own problems, history and code", async ({ ground, page }) => {
+  const root = "mod terms;\n#[kernel]\nfn scale(#[input(arange(3))] x: &mut [f32]) {\n    for i in parallel(0..x.len()) { x[i] = terms::triple(i as f32); }\n}\n";
+  await ground.drop({ "terms.rs": "\ufeffpub fn triple(x: f32) -> f32 {\r\n    3 * x\r\n}\r\n", "scale.rs": root });
+  await expect(page.getByLabel("Draft name")).toHaveValue("scale.rs, draft 1");
+  await ground.button("Make it a float").click();
+  await expect(ground.button("terms.rs")).toHaveAttribute("aria-pressed", "true");
+  await expect(ground.editor).toContainText("3.0 * x");
+  await ground.tab("IR");
+  await ground.editor.locator(".cm-line", { hasText: "3.0" }).hover();
+  await expect(ground.panel.locator(".lit").first()).toBeVisible();
+
+  await ground.drop({ "terms.rs": "pub fn triple(x: f32) -> f32 { x }" });
+  await expect(ground.editor).toHaveText("pub fn triple(x: f32) -> f32 { x }");
+  await ground.button("kernel.rs").click();
+  await ground.button("terms.rs").click();
+  await ground.editor.press("ControlOrMeta+z");
+  await page.reload();
+  await expect(ground.editor).toContainText("3.0 * x");
+  await ground.run();
+  expect(await ground.sum("x")).toBe(9);
 });
 
 test("the keyboard leaves the editor and walks the tabs", async ({ ground, page }) => {
+  await expect(page.getByText("Escape and then Tab leaves the editor.")).toBeVisible();
+  await ground.button("Run").press("Enter");
+  await expect(ground.panel).toContainText("WebGPU agrees");
+  await expect(ground.button("Run")).toBeFocused();
   await ground.editor.click();
   await page.keyboard.press("Escape");
   await page.keyboard.press("Tab");

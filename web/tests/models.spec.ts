@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
-import { expect, type Playground, test } from "./page";
+import { SAVED, expect, type Playground, test } from "./page";
 
 const { SQUALL_MODELS } = process.env;
 const floats = (npy: Buffer, length: number) => Array.from({ length }, (_, index) => npy.readFloatLE(npy.length - 4 * (length - index)));
@@ -24,18 +24,17 @@ test("the operators are open to read", async ({ ground, page }) => {
 
 /** Loads the model, with the cat as its input. */
 async function prepareResNet(ground: Playground, page: Page) {
-  const give = (name: string, file: string, buffer: Buffer) => page.getByLabel(`File for ${name}`, { exact: true }).setInputFiles({ name: file, mimeType: "", buffer });
   await ground.example("photograph");
-  await give("photograph", "cat.png", await readFile("../shaders/data/chelsea.png"));
+  await ground.give("photograph", "cat.png", await readFile("../shaders/data/chelsea.png"));
   await expect(page.getByText("cat.png: 300 × 451 × 3 × u8")).toBeVisible();
   await ground.run();
   const planes = await ground.download(ground.button("Download .npy"));
 
   await page.getByLabel("File for photograph").setInputFiles(`${SQUALL_MODELS}/resnet18.onnx`);
   await expect(ground.editor).toContainText("pub fn model");
-  await give("input", "wrong.npy", await readFile(`${SQUALL_MODELS}/resnet18.npy`));
-  await expect(page.getByText("the model takes the shape [any, 3, 224, 224]")).toBeVisible();
-  await give("input", "planes.npy", planes);
+  await ground.give("input", "wrong.npy", await readFile(`${SQUALL_MODELS}/resnet18.npy`));
+  await expect(page.getByText("The model takes the shape [any, 3, 224, 224]")).toBeVisible();
+  await ground.give("input", "planes.npy", planes);
   await expect(page.getByText("planes.npy: 1 × 3 × 224 × 224")).toBeVisible();
 }
 
@@ -64,13 +63,22 @@ test("it does so on WebGPU too", { tag: "@emulated" }, async ({ ground, page }) 
 test("MiniLM takes its batch and its length from the inputs", async ({ ground, page }) => {
   test.setTimeout(400_000);
   await ground.device("WebGPU").uncheck();
-  await ground.example("photograph");
-  await page.getByLabel("File for photograph").setInputFiles(`${SQUALL_MODELS}/minilm.onnx`);
-  await expect(ground.editor).toContainText("pub fn model", { timeout: 100_000 });
-  for (const name of ["input_ids", "attention_mask", "token_type_ids"]) {
-    await page.getByLabel(`File for ${name}`, { exact: true }).setInputFiles(`${SQUALL_MODELS}/${name}.npy`);
-    await expect(page.getByText(`${name}.npy: 2 × 5`)).toBeVisible();
-  }
+  const files = ["token_type_ids.npy", "minilm.onnx", "attention_mask.npy", "input_ids.npy"];
+  await page.getByLabel("Open source files").setInputFiles(files.map((file) => `${SQUALL_MODELS}/${file}`));
+  await expect(page.getByText("input_ids.npy: 2 × 5")).toBeVisible({ timeout: 100_000 });
   await ground.run();
   await expectOutput(ground, "minilm", 2 * 5 * 384);
+});
+
+test("a model with free axes is dropped with its weights and its input, and all are there after a reload", async ({ ground, page }) => {
+  const files = async (...names: string[]) => Object.fromEntries(await Promise.all(names.map(async (name) => [name, await readFile(`${SQUALL_MODELS}/${name}`)])));
+  await ground.drop(await files("pooling.onnx"));
+  await expect(ground.alert).toContainText('"pooling.onnx.data"; give that file too');
+  await ground.drop(await files("batch.npy", "pooling.onnx", "pooling.onnx.data"));
+  await expect(page.getByText("batch.npy: 5 × 3 × 11 × 14")).toBeVisible();
+  await expect(ground.saving).toHaveText(SAVED);
+  await page.reload();
+  await ground.run();
+  await expect(ground.panel).toContainText("WebGPU agrees with CPU.");
+  await expectOutput(ground, "pooling", 5 * 4);
 });

@@ -5,6 +5,8 @@ import { readFile } from "node:fs/promises";
 // The sum of RDKit's 365 energies.
 export const RDKIT_TOTAL = 3624.5506545663;
 export const HALVE = "#[kernel]\nfn halve(#[input(arange(4))] widths: &mut [f32]) {\n    for i in parallel(0..widths.len()) {\n        widths[i] *= 0.5;\n    }\n}\n";
+export const TOTAL = "#[kernel]\nfn total(#[input(zeros(1))] x: &[f64]) -> f64 {\n    let mut sum = 0.0;\n    for i in parallel(0..x.len()) { sum += x[i]; }\n    sum\n}";
+export const SAVED = "Saved in this browser.";
 export const ENDLESS = "#[kernel]\nfn spin(#[input(zeros(1))] a: &mut [u32]) { while a[0] == 0 {} }";
 
 export const address = () => `http://127.0.0.1:${process.env.SQUALL_PORT}/`;
@@ -26,6 +28,14 @@ export class Playground {
     return this.page.getByRole("tabpanel");
   }
 
+  get saving() {
+    return this.page.locator(".saving");
+  }
+
+  get alert() {
+    return this.page.getByRole("alert");
+  }
+
   button = (name: string) => this.page.getByRole("button", { name, exact: true });
   tab = (name: string) => this.page.getByRole("tab", { name }).click();
   device = (name: string) => this.page.getByRole("checkbox", { name: new RegExp(`^${name}`) });
@@ -39,6 +49,38 @@ export class Playground {
     await this.editor.click();
     await this.page.keyboard.press("ControlOrMeta+a");
     await this.page.keyboard.insertText(source);
+  }
+
+  /** Key by key, after a text that is in the editor. */
+  async typeAfter(text: string, keys: string) {
+    await this.editor.click();
+    const source = (await this.editor.locator(".cm-line").allTextContents()).join("\n");
+    expect(source).toContain(text);
+    await this.page.keyboard.press("ControlOrMeta+Home");
+    const lines = source.slice(0, source.indexOf(text) + text.length).split("\n");
+    for (let line = 1; line < lines.length; line++) await this.page.keyboard.press("ArrowDown");
+    for (let column = 0; column < lines.at(-1).length; column++) await this.page.keyboard.press("ArrowRight");
+    await this.page.keyboard.type(keys, { delay: 30 });
+  }
+
+  /** On the editor, all at once. */
+  async drop(files: Record<string, string | Buffer>) {
+    const encoded = Object.entries(files).map(([name, contents]) => [name, Buffer.from(contents).toString("base64")]);
+    const dataTransfer = await this.page.evaluateHandle((all) => {
+      const transfer = new DataTransfer();
+      for (const [name, text] of all) transfer.items.add(new File([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))], name));
+      return transfer;
+    }, encoded);
+    await this.editor.dispatchEvent("drop", { dataTransfer });
+  }
+
+  give = (parameter: string, name: string, contents: string | Buffer) =>
+    this.page.getByLabel(`File for ${parameter}`, { exact: true }).setInputFiles({ name, mimeType: "", buffer: Buffer.from(contents) });
+
+  /** With the CPU alone ticked, which is the quickest. */
+  async openOnCpu() {
+    await this.open();
+    await this.device("WebGPU").uncheck();
   }
 
   async set(name: string, value: string) {

@@ -1,6 +1,5 @@
-import { ENDLESS, HALVE, RDKIT_TOTAL, expect, test } from "./page";
+import { ENDLESS, HALVE, RDKIT_TOTAL, TOTAL, expect, test } from "./page";
 
-const TOTAL = "#[kernel]\nfn total(#[input(zeros(1))] x: &[f64]) -> f64 {\n    let mut sum = 0.0;\n    for i in parallel(0..x.len()) { sum += x[i]; }\n    sum\n}";
 // Two pixels, of pure red and of white.
 const PNG = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAIAAAB7QOjdAAAAD0lEQVR4nGP4z8Dw//9/AAv7A/3dF29HAAAAAElFTkSuQmCC", "base64");
 
@@ -44,12 +43,7 @@ test("a CSV, an .npy and an image are taken in", async ({ ground, page }) => {
   await ground.device("WebGPU").uncheck();
   await ground.write(TOTAL);
   await expect(ground.parameter("x")).toHaveValue("zeros(1)");
-  const dataTransfer = await page.evaluateHandle(() => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File(["\ufefftime;height\r\n1;1,5\r\n2;2,25\r\n"], "<b>.csv"));
-    return transfer;
-  });
-  await ground.editor.dispatchEvent("drop", { dataTransfer });
+  await ground.drop({ "<b>.csv": "\ufefftime;height\r\n1;1,5\r\n2;2,25\r\n" });
   await expect(page.getByText("<b>.csv: 2 × 2 × f64")).toBeVisible();
   await ground.set("x", "height");
   await expect(page.getByText("<b>.csv: 2 × f64")).toBeVisible();
@@ -71,7 +65,7 @@ test("a CSV, an .npy and an image are taken in", async ({ ground, page }) => {
   await page.getByLabel("File for x").setInputFiles({ name: "cut.png", mimeType: "image/png", buffer: PNG.subarray(0, 40) });
   await expect(page.getByText("cannot read cut.png")).toBeVisible();
   await ground.run();
-  await expect(page.getByRole("alert")).toContainText("cut.png could not be read");
+  await expect(page.getByRole("alert")).toContainText("The file for `x` cannot be used");
 });
 
 test("the page stays alive during an endless kernel, which Stop ends", async ({ ground }) => {
@@ -101,7 +95,7 @@ test("a run that loses the GPU is not repeated, and the next opens it again", as
   );
   const workers = await Promise.all(losses);
   await ground.run();
-  await expect(ground.panel.locator(".problem")).toContainText("WebGPU:");
+  await expect(ground.panel.locator(".problem")).toContainText(/^Failed on WebGPU\.[^]*WebGPU:/);
   await ground.run();
   await expect(ground.panel).toContainText("WebGPU agrees with CPU.");
   expect(await Promise.all(workers.map((worker) => worker.evaluate(() => "wasLost" in globalThis)))).toContain(true);
@@ -133,26 +127,78 @@ test("a race, a fault and a print lead to their lines", async ({ ground, page })
 });
 
 test("a module's file and an archive are dropped on the page", async ({ ground, page }) => {
-  const drop = async (name: string, bytes: number[]) => {
-    const dataTransfer = await page.evaluateHandle(
-      (file) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([new Uint8Array(file.bytes)], file.name));
-        return transfer;
-      },
-      { name, bytes },
-    );
-    await ground.editor.dispatchEvent("drop", { dataTransfer });
-  };
   await ground.device("WebGPU").uncheck();
   await ground.write("mod data;\n#[kernel]\nfn total(data: data::Data) -> u8 { data.x[0] * 10 + data.y[0] }\n");
-  await drop("data.rs", [...Buffer.from("pub struct Data<'d> { pub x: &'d [u8], pub y: &'d [u8] }")]);
+  await ground.drop({ "data.rs": "pub struct Data<'d> { pub x: &'d [u8], pub y: &'d [u8] }" });
   await expect(page.getByLabel("File for y")).toBeAttached();
 
   const tensor = (start: number) => ({ dtype: "U8", shape: [1], data_offsets: [start, start + 1] });
   const header = Buffer.from(JSON.stringify({ y: tensor(0), x: tensor(1) }));
-  await drop("all.safetensors", [header.length, 0, 0, 0, 0, 0, 0, 0, ...header, 2, 4]);
+  await ground.drop({ "all.safetensors": Buffer.from([header.length, 0, 0, 0, 0, 0, 0, 0, ...header, 2, 4]) });
   await expect(page.getByText("all.safetensors: 1 × u8")).toHaveCount(2);
   await ground.run();
   expect(await ground.sum("return")).toBe(42);
+});
+
+test("a value gives way to a new #[input], is marked, and can be reset", async ({ ground, page }) => {
+  await page.getByRole("slider").fill("3");
+  await expect(page.locator(".parameter").first()).toContainText("changed");
+  await ground.write("#[kernel]\nfn same(#[input(10.0)] a: f32) -> f32 { a }");
+  await expect(ground.parameter("a")).toHaveValue("10.0");
+  await ground.run();
+  expect(await ground.sum("return")).toBe(10);
+  expect((await ground.download(ground.button("Download .csv"))).toString()).toBe("10.0\n");
+
+  await ground.set("a", "7");
+  await ground.button("Reset a to 10.0").click();
+  await expect(ground.parameter("a")).toHaveValue("10.0");
+  await expect(ground.parameter("a")).toBeFocused();
+});
+
+test("Ctrl+Enter runs an example that was just picked, and waits for a file that is being read", async ({ ground, page }) => {
+  await ground.device("WebGPU").uncheck();
+  await page.getByLabel("Example").focus();
+  await ground.example("heat");
+  await ground.drop({ "rod.csv": "2\n".repeat(200_000) });
+  await page.keyboard.press("ControlOrMeta+Enter");
+  await expect(ground.output("rod")).toContainText("200,000 × f32");
+  expect(await ground.sum("return")).toBe(2);
+  await expect(page.getByText("rod.csv: 200,000")).toBeVisible();
+});
+
+test("a table's error lists its headings, and its columns are picked by number", async ({ ground, page }) => {
+  await ground.write(TOTAL);
+  await ground.give("x", "atoms.csv", "element,x,y\nC,1.5,10\nH,2,20\n");
+  await expect(page.locator(".upload")).toContainText("its headings are `element`, `x`, `y`");
+  await expect(page.locator(".upload")).not.toContainText("#");
+  await ground.button("Export Cargo project").click();
+  await expect(ground.alert).toContainText("The file for `x` cannot be used");
+  await ground.parameter("x").pressSequentially("2,3");
+  await ground.run();
+  expect(await ground.sum("return")).toBe(33.5);
+
+  await ground.write(TOTAL.replace("#[input(zeros(1))] x", "y").replaceAll("x.", "y.").replace("x[", "y["));
+  await expect(page.locator(".parameters")).toContainText("atoms.csv waits for a parameter `x`");
+  await ground.button("Export Cargo project").click();
+  await expect(ground.alert).toContainText("no value for `y: &[f64]`");
+});
+
+test("a dimension follows the file of its array, or the run is refused", async ({ ground }) => {
+  await ground.example("life");
+  await ground.give("cells", "glider.csv", "0,1,0,0,0\n0,0,1,0,0\n1,1,1,0,0\n0,0,0,0,0\n0,0,0,0,0\n");
+  await expect(ground.parameter("size")).toHaveValue("5");
+  await ground.run();
+  expect(await ground.sum("cells")).toBe(5);
+  await ground.give("cells", "wide.csv", "0,1,0\n1,1,0\n");
+  await ground.run();
+  await expect(ground.alert).toContainText("no value of `size` fits that to wide.csv, whose shape is [2, 3]");
+});
+
+test("Go to line follows the edits since the run", async ({ ground, page }) => {
+  await ground.write("#[kernel]\nfn past(#[input(zeros(3))] a: &mut [u32]) {\n    a[0] = 7;\n    for i in parallel(0..4) { a[i] = 1; }\n}");
+  await ground.run();
+  await expect(ground.panel.locator(".problem")).toContainText("Failed on CPU and on WebGPU.");
+  await ground.typeAfter("a[0] = 7;", "\na[1] = 1;\n// A comment that is longer than the rest.");
+  await ground.button("Go to line").click();
+  await expect(page.locator(".cm-activeLine")).toContainText("a[i] = 1");
 });

@@ -23,7 +23,7 @@ async function host() {
   return { url: `http://127.0.0.1:${server.address().port}/some/path/`, sent, close: () => server.close().closeAllConnections() };
 }
 
-test("a link holds the source and the settings, and opening it runs nothing", async ({ ground, page, browser }) => {
+test("a link holds the source and the arguments, and opening it neither runs nor ticks anything", async ({ ground, page, browser }) => {
   await ground.open(`${address()}?token=${process.env.SQUALL_TOKEN}`);
   await ground.write(HALVE);
   await ground.set("widths", "[8]");
@@ -34,12 +34,19 @@ test("a link holds the source and the settings, and opening it runs nothing", as
   const friend = new Playground(await browser.newPage());
   await friend.open(page.url());
   await expect(friend.parameter("widths")).toHaveValue("[8]");
-  await expect(friend.device("WebGPU")).not.toBeChecked();
+  await expect(friend.device("WebGPU")).toBeChecked();
   await expect(friend.panel).toContainText("Press Run");
   await friend.run();
   expect(await friend.sum("widths")).toBe(4);
   await friend.open(page.url().slice(0, -9));
   await expect(friend.page.getByRole("alert")).toContainText("cut short");
+
+  await ground.give("widths", "widths.csv", "2\n4\n");
+  await expect(page.getByText("widths.csv: 2")).toBeVisible();
+  await ground.button("Share").click();
+  await friend.open(page.url());
+  await friend.run();
+  await expect(friend.alert).toContainText("widths.csv is not in this browser");
   await friend.page.close();
 });
 
@@ -48,6 +55,8 @@ async function exportProject(ground: Playground) {
   await ground.open();
   await ground.example("bond_stretch");
   await ground.set("energies", "full(7, 365)");
+  await ground.typeAfter("prelude::*;", " mod units;");
+  await ground.drop({ "units.rs": "pub const JOULES: f64 = 4184.0;" });
   const folder = await mkdtemp(join(tmpdir(), "squall-"));
   await writeFile(join(folder, "kernel.zip"), await ground.download(ground.button("Export Cargo project")));
   execFileSync("python3", ["-m", "zipfile", "--extract", "kernel.zip", "."], { cwd: folder });
@@ -59,6 +68,7 @@ test("the exported project holds every crate of Squall's that it needs", async (
   const tree = execFileSync("cargo", ["tree", "--quiet"], { cwd: join(folder, "kernel"), encoding: "utf8" });
   expect(tree).toMatch(/squall-operators .*kernel.squall.engine.operators/);
   expect(await readFile(join(folder, "kernel/src/main.rs"), "utf8")).toContain('"full(7, 365)"');
+  expect(await readFile(join(folder, "kernel/src/kernel/units.rs"), "utf8")).toContain("JOULES");
   await rm(folder, { recursive: true });
 });
 

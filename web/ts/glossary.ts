@@ -17,6 +17,10 @@ function describe({ signature, doc }: Term): HTMLElement {
   return card;
 }
 
+function occurrences({ doc }: EditorState, word: string): number {
+  return doc.toString().split(/\W+/).filter((own) => own === word).length;
+}
+
 /** Completion and hover for the built-in library. */
 export function glossary(terms: () => Term[]): Extension {
   const startingAt = (state: EditorState, from: number): Term[] => {
@@ -28,8 +32,9 @@ export function glossary(terms: () => Term[]): Extension {
     const from = context.matchBefore(/\b[A-Za-z_]\w*/)?.from ?? (context.explicit ? context.pos : undefined);
     if (from === undefined) return null;
     const word = context.state.sliceDoc(from, context.pos);
-    // A loose match would have Enter replace a short name of the user's own.
-    const fitting = startingAt(context.state, from).filter(({ name }) => name.startsWith(word) && (context.explicit || word.length > 1));
+    // Whoever types a name that the file already has means that one.
+    if (!context.explicit && (word.length < 2 || occurrences(context.state, word) > 1)) return null;
+    const fitting = startingAt(context.state, from).filter(({ name }) => name.startsWith(word));
     return { from, options: fitting.map((term) => ({ label: term.name, info: () => describe(term) })) };
   };
   const hover = hoverTooltip(({ state }, position) => {

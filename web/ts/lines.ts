@@ -1,6 +1,6 @@
 // What the editor and the listings share: colours, and pointing at lines.
-import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { type Extension, StateEffect, StateField } from "@codemirror/state";
+import { HighlightStyle, syntaxHighlighting, syntaxTree } from "@codemirror/language";
+import { type EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
@@ -22,14 +22,28 @@ const lit = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-/** Reports the line under the pointer or the cursor, counting from 1. */
-export function pointing(onPoint: (line: number) => void): Extension {
+/** Is given a line, counting from 1, and the last line of the loop that it opens, or else the same one. */
+export type OnPoint = (lines: Uint32Array) => void;
+
+function linesAt(state: EditorState, position: number): Uint32Array {
+  const { from, to, number } = state.doc.lineAt(position);
+  let end = to;
+  syntaxTree(state).iterate({
+    from,
+    to,
+    enter: (node) => {
+      if (node.from >= from && /^(For|While|Loop)Expression$/.test(node.name)) end = Math.max(end, node.to);
+    },
+  });
+  return Uint32Array.of(number, state.doc.lineAt(end).number);
+}
+
+/** Reports the line under the pointer or the cursor. */
+export function pointing(onPoint: OnPoint): Extension {
   return [
     lit,
-    EditorView.domEventObservers({
-      mousemove: (event, view) => onPoint(view.state.doc.lineAt(view.posAtCoords(event, false)).number),
-    }),
-    EditorView.updateListener.of(({ selectionSet, state }) => selectionSet && onPoint(state.doc.lineAt(state.selection.main.head).number)),
+    EditorView.domEventObservers({ mousemove: (event, view) => onPoint(linesAt(view.state, view.posAtCoords(event, false))) }),
+    EditorView.updateListener.of(({ selectionSet, state }) => selectionSet && onPoint(linesAt(state, state.selection.main.head))),
   ];
 }
 

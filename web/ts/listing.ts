@@ -5,7 +5,7 @@ import { simpleMode } from "@codemirror/legacy-modes/mode/simple-mode";
 import { unifiedMergeView } from "@codemirror/merge";
 import { Compartment, EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
-import { colours, light, pointing } from "./lines";
+import { type OnPoint, colours, light, pointing } from "./lines";
 
 export interface Listing {
   /** With `previous`, as a diff against that. */
@@ -24,6 +24,8 @@ const PATTERNS: Record<string, [comment: RegExp, keyword: RegExp, type: RegExp]>
 };
 
 function language(name: string): Extension {
+  if (name === "Rust") return [rust(), EditorView.lineWrapping];
+  if (name === "Schedule") return EditorView.lineWrapping;
   const [comment, keyword, type] = PATTERNS[name] ?? [];
   const start = [
     { regex: comment, token: "comment" },
@@ -35,8 +37,9 @@ function language(name: string): Extension {
   return StreamLanguage.define(simpleMode({ start }));
 }
 
-export function createListing(parent: HTMLElement, name: string, onPoint: (line: number) => void): Listing {
+export function createListing(parent: HTMLElement, name: string, onPoint: OnPoint): Listing {
   const diff = new Compartment();
+  let shown: { text: string; previous?: string } = { text: "" };
   const view = new EditorView({
     parent,
     extensions: [
@@ -44,7 +47,7 @@ export function createListing(parent: HTMLElement, name: string, onPoint: (line:
       EditorView.contentAttributes.of({ "aria-label": `${name} code`, inputmode: "none", tabindex: "0" }),
       keymap.of(standardKeymap),
       lineNumbers(),
-      name === "Rust" ? [rust(), EditorView.lineWrapping] : language(name),
+      language(name),
       colours,
       pointing(onPoint),
       diff.of([]),
@@ -52,6 +55,8 @@ export function createListing(parent: HTMLElement, name: string, onPoint: (line:
   });
   return {
     show: (insert, original) => {
+      if (insert === shown.text && original === shown.previous) return;
+      shown = { text: insert, previous: original };
       const { scrollTop } = view.scrollDOM;
       view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, effects: diff.reconfigure([]) });
       if (original !== undefined) {

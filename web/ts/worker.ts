@@ -3,8 +3,10 @@ import { listen } from "./channel";
 
 /** Ending this worker closes the connection, and the server then kills the run. */
 async function callServer(token: string, body: Uint8Array<ArrayBuffer>): Promise<Uint8Array> {
-  const response = await fetch("native", { method: "POST", body, headers: { authorization: `Bearer ${token}` } });
-  if (!response.ok) throw new Error(await response.text());
+  const response = await fetch("native", { method: "POST", body, headers: { authorization: `Bearer ${token}` } }).catch(() => {
+    throw new Error("`squall serve` has stopped. Start it again, and open the address that it prints; your drafts stay in this browser.");
+  });
+  if (!response.ok) throw new Error(`\`squall serve\` gave no result: ${await response.text()}`);
   return new Uint8Array(await response.arrayBuffer());
 }
 

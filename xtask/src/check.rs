@@ -89,11 +89,14 @@ pub fn page(sh: &Shell) -> Result<()> {
 /// The page's tests, against a binary that holds the site. `web` is a shell in that folder.
 pub fn playwright<'w>(web: &'w Shell, sh: &Shell, binary: PathBuf) -> Result<Cmd<'w>> {
     tools::vulkan(sh)?;
+    let python = tools::python(sh)?;
+    let models = models(sh)?;
+    cmd!(sh, "{python} -B tests/outside/page_files.py {models}").run()?;
     Ok(tools::node(web, "npx")?
         .args(["playwright", "test"])
         .env("SQUALL_BINARY", binary)
         .env("SQUALL_SITE", build::site_folder(sh))
-        .env("SQUALL_MODELS", models(sh)?)
+        .env("SQUALL_MODELS", models)
         .env("SQUALL_FIREFOX", tools::firefox(sh)?)
         .env("SQUALL_CHROMIUM", Browser::find(sh)?.chromium)
         .env("SQUALL_CHROMIUM_FLAGS", CHROMIUM_FLAGS))

@@ -4,7 +4,7 @@ use crate::{Error, devices};
 use axum::body::Bytes;
 use axum::http::StatusCode;
 use squall::Device;
-use squall_runner::job::Offer;
+use squall_runner::offer::Offer;
 use squall_runner::wire::{Native, decode, encode};
 use std::io::{self, Read, Write};
 use std::process::{Output, Stdio};

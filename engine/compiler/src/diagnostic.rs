@@ -71,12 +71,10 @@ pub enum Edit {
     /// The last place in the span where the first text stands becomes the second.
     Replace(String, String),
     Prefix(&'static str),
-    /// What follows an expression, which gets brackets unless it is a single operand.
-    Suffix(String),
+    /// An expression is cast to this type.
+    Cast(&'static str),
     /// A whole number gets a decimal point.
     Float,
-    /// The `=` of an assignment becomes `+=`.
-    Accumulate,
 }
 
 impl Fix {
@@ -88,15 +86,18 @@ impl Fix {
         match &self.edit {
             Edit::Replace(from, to) => within(old.rfind(from)?, from.len(), to),
             Edit::Prefix(prefix) => within(0, 0, prefix),
-            Edit::Suffix(suffix) => match parse::<syn::Expr>(old, 0).ok()? {
-                syn::Expr::Binary(_) => Some((range, format!("({old}){suffix}"))),
-                _ => within(old.len(), 0, suffix),
-            },
+            Edit::Cast(ty) => {
+                use syn::Expr::{Binary, Block, If, Match};
+                // After a type, `<` would open generic arguments.
+                let is_before_less = text[range.end..].trim_start().starts_with('<');
+                match (parse(old, 0).ok()?, is_before_less) {
+                    (Binary(_) | Block(_) | If(_) | Match(_), true) => Some((range, format!("(({old}) as {ty})"))),
+                    (Binary(_) | Block(_) | If(_) | Match(_), false) => Some((range, format!("({old}) as {ty}"))),
+                    (_, true) => Some((range, format!("({old} as {ty})"))),
+                    (_, false) => within(old.len(), 0, &format!(" as {ty}")),
+                }
+            }
             Edit::Float => old.replace('_', "").parse::<i64>().ok().and_then(|_| within(old.len(), 0, ".0")),
-            Edit::Accumulate => match parse(old, 0).ok()? {
-                syn::Expr::Assign(assign) => within(assign.eq_token.span.byte_range().start, 1, "+="),
-                _ => None,
-            },
         }
     }
 }

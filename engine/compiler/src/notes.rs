@@ -1,4 +1,4 @@
-//! Remarks on the lines of a kernel that cost more than they seem to.
+//! Remarks on the lines of a kernel: those that cost more than they seem to, and those on which devices may differ.
 
 use crate::analysis::{Prover, Uniformity};
 use crate::back::cpu;
@@ -30,17 +30,48 @@ impl Slowness {
     }
 }
 
+/// Why two devices may differ on a line even with exact arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Latitude {
+    Atomic,
+    Function(&'static str),
+    UncheckedRaces,
+}
+
+impl Latitude {
+    pub fn explain(self) -> String {
+        match self {
+            Self::Atomic => "Iterations reach this atomic operation in no fixed order.".into(),
+            Self::Function(name) => format!("`{name}` may be 4 units in the last place from the exact value."),
+            Self::UncheckedRaces => "This loop is not checked for races, because of `unchecked_races`.".into(),
+        }
+    }
+}
+
+pub fn latitudes(kernel: &Kernel) -> Vec<(Span, Latitude)> {
+    let grid = kernel.grid();
+    let mut notes = Vec::from_iter(grid.origin.ignores_races.then_some((grid.span(), Latitude::UncheckedRaces)));
+    kernel.function.body.walk(&mut |inst| match inst.op {
+        Op::Atomic(..) => notes.push((inst.span, Latitude::Atomic)),
+        Op::Calc(Calc::Math(math)) => notes.push((inst.span, Latitude::Function(math.name()))),
+        _ => {}
+    });
+    notes
+}
+
 /// The schedule of an optimised kernel in words, for arguments of an everyday size.
 pub fn schedule(kernel: &Kernel, target: CpuTarget, sites: &Sites) -> Listing {
     cpu::explain(&typical_variant(kernel, target, sites), target)
 }
 
-/// How CUDA runs an optimised kernel, in words, for a launch of an everyday size.
-pub fn gpu_layout(kernel: &Kernel, sites: &Sites) -> String {
-    let kernel = guards::guarded_example(kernel, Target::Gpu(GpuTarget::CUDA), sites);
+/// How a GPU runs an optimised kernel, in words, for a launch of an everyday size.
+pub fn gpu_layout(kernel: &Kernel, target: GpuTarget, sites: &Sites) -> String {
+    let kernel = guards::guarded_example(kernel, Target::Gpu(target), sites);
     let name = |index: &Value| kernel.function.name_of(*index).map_or("the loop".into(), |name| format!("`{name}`"));
     let indices: Vec<_> = kernel.grid().body.params.iter().map(name).collect();
-    Planner::new(&kernel, &GpuTarget::CUDA).for_usual_launch().describe(&indices)
+    let planner = Planner::new(&kernel, &target);
+    let layout = planner.for_usual_launch();
+    format!("{}, since {}", layout.describe(&indices), planner.reason_for(&layout))
 }
 
 /// For a launch whose integers are of an everyday size, and whose arrays are long enough. So only the checks of data are

@@ -21,6 +21,8 @@ pub enum Outcome {
     /// With how.
     Handled(String),
     Checked,
+    /// Because of `unchecked_races`.
+    Unchecked,
 }
 
 impl Outcome {
@@ -30,6 +32,7 @@ impl Outcome {
             Self::ProvedAtLaunch => "proved at the launch",
             Self::Handled(how) => how,
             Self::Checked => "checked as it runs",
+            Self::Unchecked => "not checked, because of `unchecked_races`",
         }
     }
 }
@@ -80,7 +83,7 @@ pub fn of_writes(kernel: &Kernel, possible: &[Hazard], found: &[Hazard], plan: &
         let handled = |how: &str| Outcome::Handled(how.into());
         let outcome = match measure.map(|measure| measure.guard) {
             None if hazard.reduction.is_some() => continue,
-            None => handled("not checked, because of `unchecked_races`"),
+            None => Outcome::Unchecked,
             Some(Guard::Marks | Guard::Claims) => Outcome::Checked,
             Some(Guard::InOrder) => handled("not proved, so the lanes run one after another"),
             Some(Guard::Tree) => handled("as a tree"),

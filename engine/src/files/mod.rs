@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | `.npy` | One tensor | |
 //! | `.npz`, `.safetensors` | Named tensors | One by name, which is needed if there are several |
-//! | `.csv`, `.tsv`, `.txt`, `.dat` | Rows of numbers, as `i64` if all are whole, and otherwise `f64` | Columns by name, with commas between |
+//! | `.csv`, `.tsv`, `.txt`, `.dat` | Rows of numbers, as `i64` if all are whole, and otherwise `f64` | Columns by heading or by number, with commas between |
 //! | `.png`, `.jpg`, `.jpeg` | Height × width, × channels unless it is grey, as `u8` or `u16` | `grey`, `rgb` or `rgba`, to convert |
 //! | `.mtx` | A Matrix Market matrix, dense | Its CSR `offsets`, `columns` or `values`, or its `shape` |
 //!

@@ -40,7 +40,7 @@ use crate::options::PlanOptions;
 use crate::profile::{Hook, Profile, Step};
 use crate::run::Print;
 use data::Held;
-use squall_compiler::{Passing, Source};
+use squall_compiler::Passing;
 use stages::Stage;
 use std::sync::Arc;
 use std::time::Duration;
@@ -228,15 +228,15 @@ impl ExecutionPlan {
         self.prints.iter().map(|print| print.text.as_str()).collect()
     }
 
-    /// The same, print by print, each with the line of its `println!`.
-    pub fn prints(&self) -> Vec<(Option<usize>, &str)> {
-        let lines: Vec<_> = self.graph.sources.iter().map(Source::lines).collect();
-        self.prints.iter().map(|Print { span, text }| (lines[span.file as usize].of(*span), text.as_str())).collect()
+    /// The same, print by print, each with the file and the line of its `println!`.
+    pub fn prints(&self) -> Vec<Note> {
+        Note::placed(self.prints.iter().map(|Print { span, text }| (*span, text.clone(), None)), &self.graph.sources)
     }
 
     /// The bounds checks that the last execution's arguments did not settle.
     pub fn notes(&self) -> Vec<Note> {
-        Note::gather(self.stages.iter().flat_map(|stage| stage.executor.checks_left()), &self.graph.sources)
+        let found = self.stages.iter().flat_map(|stage| stage.executor.checks_left());
+        Note::gather(found.map(|(span, kind)| (span, kind.explain())), &self.graph.sources)
     }
 
     /// Line by line, what was proved for the last execution's arguments and what was checked as it ran: bounds, races and

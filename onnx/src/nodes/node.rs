@@ -222,7 +222,7 @@ impl<'n> Node<'n> {
 
     pub fn tensor(&mut self, name: &str) -> Outcome<Option<Tensor>> {
         let stored = self.attribute(name, Attribute::TENSOR)?.and_then(|own| own.tensor.as_ref());
-        stored.map(|stored| tensors::read(stored, self.scope.translation.model.path.as_deref())).transpose()
+        stored.map(|stored| tensors::read(stored, &self.scope.translation.model.companions)).transpose()
     }
 
     pub fn subgraph(&mut self, name: &str) -> Outcome<&'n proto::Graph> {

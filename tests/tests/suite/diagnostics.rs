@@ -215,6 +215,36 @@ fn a_fix_is_offered_only_where_it_keeps_the_value() {
 }
 
 #[test]
+fn the_fixes_of_unlike_operands_convert_the_one_that_keeps_its_value() {
+    let mended = [
+        ("y[i] = i * x[i];", "y[i] = i as f32 * x[i];"),
+        ("y[i] = x[i] * i;", "y[i] = x[i] * i as f32;"),
+        ("y[i] = (i + 1) / x[i];", "y[i] = (i + 1) as f32 / x[i];"),
+        ("y[i] = i + 1 - x[i];", "y[i] = (i + 1) as f32 - x[i];"),
+        ("y[i] = i * 0.5;", "y[i] = i * 0.5;"),
+        ("y[i] = x[i] * wide;", "y[i] = (x[i] as f64 * wide) as f32;"),
+        ("y[i] = (small * i) as f32;", "y[i] = (small as usize * i) as f32;"),
+        ("if i < x[i] { y[i] = 1.0; }", "if (i as f32) < x[i] { y[i] = 1.0; }"),
+        ("if x[i] < i { y[i] = 1.0; }", "if x[i] < i as f32 { y[i] = 1.0; }"),
+        ("y[i] = if i > 1 { i } else { 0 };", "y[i] = if i > 1 { i as f32 } else { 0.0 };"),
+        ("last = i;", "last = i;"),
+    ];
+    let kernel = |body: &str| {
+        format!(
+            "use squall::prelude::*; #[kernel] fn f(wide: f64, small: u32, x: &[f32], y: &mut [f32]) -> usize {{
+                let mut last = 0; for i in parallel(0..y.len()) {{ {body} }} last }}"
+        )
+    };
+    for (body, expected) in mended {
+        let mut source = kernel(body);
+        while let Some(fix) = check(&source).iter().find_map(|diagnostic| diagnostic.fix()) {
+            source.replace_range(fix.bytes, &fix.replacement);
+        }
+        assert_eq!(source, kernel(expected));
+    }
+}
+
+#[test]
 fn host_code_that_no_kernel_reaches_is_left_alone() {
     let found = check(
         "use rayon::prelude::*; use serde::Serialize; use std::io::prelude::*; use squall::prelude::*;

@@ -67,6 +67,25 @@ fn a_column_is_the_one_under_its_heading_or_is_refused() {
 }
 
 #[test]
+fn a_column_is_picked_by_its_number_unless_that_could_be_a_heading() {
+    let picked = |text, part| read("t.csv", text, Some(part)).map(|(_, numbers)| numbers);
+    assert_eq!(picked("name,x,y\nC,1.5,2\nH,3,4\n", "3,2"), Ok(vec![2.0, 1.5, 4.0, 3.0]));
+    assert_eq!(picked("7,8\n1,2\n3,4\n", "2"), Ok(vec![8.0, 2.0, 4.0]));
+    assert_eq!(picked("2020,2021\n1,2\n", "2021"), Ok(vec![2.0]));
+    assert_eq!(picked(",0,1\n0,5,6\n1,7,8\n", "1"), Ok(vec![6.0, 8.0]));
+    assert_eq!(picked("2,1\n5,6\n", "@2"), Ok(vec![1.0, 6.0]));
+    assert_eq!(picked("2,1\n5,6\n", "\"2\""), Ok(vec![5.0]));
+    for (text, part, said) in [
+        ("2,1\n5,6\n", "2", "line 1 may be headings or data"),
+        ("x,y\n5,6\n", "3", "no column 3; they count from 1 to 2"),
+        ("x,y\n5,6\n", "z", "its headings are `x`, `y`"),
+        ("name,x\nC,6\n", "1", "its headings are `name`, `x`"),
+    ] {
+        assert!(picked(text, part).unwrap_err().contains(said), "{text} {part}");
+    }
+}
+
+#[test]
 fn large_integers_keep_every_digit() -> Result<(), Error> {
     const ODD: u64 = (1 << 53) + 1;
     let banner = "%%MatrixMarket matrix array";
@@ -128,7 +147,7 @@ fn a_table_that_is_broken_or_could_mean_two_things_says_where() {
         ("q\nn.d.\n0.4\n", "line 2, column 1"),
         ("********\n0.4\n", "line 1, column 1"),
         ("NA\n1\n", "line 1, column 1"),
-        ("a,1\nb,2\n", "pick columns"),
+        ("a,1\nb,2\n", "pick the columns"),
         ("height\n1,5\n2,25\n", "decimal comma"),
         ("x\ty\n1,234\t5\n", "a fraction or thousands"),
         ("1.5;2,5\n", "both"),

@@ -3,34 +3,49 @@
 
 mod project;
 
-use squall::files;
+use squall::{Error, files};
 use squall_onnx::{Model, Parameter};
-use squall_runner::wire::{Array, Contents, Files, Imported, decode, encode};
+use squall_runner::wire::{Array, Contents, File, Files, Imported, ModelInput, Named, decode, encode};
 use wasm_bindgen::prelude::*;
+
+fn said<T>(outcome: Result<T, impl ToString>) -> Result<T, String> {
+    outcome.map_err(|error| error.to_string())
+}
 
 #[wasm_bindgen]
 pub fn answer(request: &[u8]) -> Result<Vec<u8>, JsError> {
     Ok(match decode(request).map_err(|error| JsError::new(&error.to_string()))? {
-        Files::Decode { name, contents, part } => {
-            encode(&files::decode(&name, &contents, part.as_deref()).map(Array).map_err(|error| error.to_string()))
+        Files::Decode { file: File { name, contents }, parts } => {
+            let part =
+                |part: &String| files::decode(&name, &contents, Some(part.trim()).filter(|part| !part.is_empty()));
+            encode(&Ok::<Vec<_>, String>(parts.iter().map(|own| said(part(own).map(Array))).collect()))
         }
-        Files::Names { name, contents } => encode(&files::names(&name, &contents).map_err(|error| error.to_string())),
-        Files::Encode { name, array } => {
-            encode(&files::encode(&name, &[("", &array.0)]).map(Contents::from).map_err(|error| error.to_string()))
+        Files::Names(File { name, contents }) => encode(&said(files::names(&name, &contents))),
+        Files::Encode(Named { name, array }) => {
+            encode(&said(files::encode(&name, &[("", &array.0)]).map(Contents::from)))
         }
-        Files::Model(contents) => encode(&import(&contents).map_err(|error| error.to_string())),
-        Files::Project(job) => encode(&project::zip(&job).map(Contents::from).map_err(|error| error.to_string())),
+        Files::Model { model, others } => encode(&said(import(&model, others))),
+        Files::Project(job) => encode(&said(project::zip(&job).map(Contents::from))),
     })
 }
 
-fn import(contents: &[u8]) -> Result<Imported, squall::Error> {
-    let listing = Model::from_bytes(contents)?.listing()?;
-    let mut imported = Imported { source: listing.source, ..Imported::default() };
-    for (name, parameter) in listing.parameters {
+fn import(model: &File, others: Vec<File>) -> Result<Imported, Error> {
+    let data = others.iter().map(|file| file.name.clone()).filter(|name| files::is_known(name)).collect();
+    let companions = others.into_iter().map(|file| (file.name, file.contents.into_vec())).collect();
+    let listing = Model::from_files(&model.contents, companions)?.listing()?;
+    let mut inputs = Vec::new();
+    let mut weights = Vec::new();
+    for (name, parameter) in &listing.parameters {
         match parameter {
-            Parameter::Input(shape) => drop(imported.shapes.insert(name, shape)),
-            Parameter::Weights(tensor) => drop(imported.weights.insert(name, Array(tensor))),
+            Parameter::Input(shape) => inputs.push(ModelInput { name: name.clone(), shape: shape.clone() }),
+            Parameter::Weights(tensor) => weights.push((name.as_str(), tensor)),
         }
     }
-    Ok(imported)
+    Ok(Imported {
+        inputs,
+        data,
+        weighted: weights.iter().map(|(name, _)| name.to_string()).collect(),
+        weights: files::encode("weights.safetensors", &weights)?.into(),
+        source: listing.source,
+    })
 }

@@ -1,8 +1,12 @@
 //! A Cargo project that runs a job. It holds Squall's own source, so it builds with the version that the page ran.
 
 use include_dir::{Dir, include_dir};
+use squall::Tensor;
 use squall_runner::job::Job;
+use squall_runner::sources::ROOT;
+use squall_shaders::Sample;
 use std::io::{Cursor, Write};
+use std::path::{Component, Path};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 static ENGINE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../engine");
@@ -25,6 +29,8 @@ pub enum ProjectError {
     Zip(#[from] zip::result::ZipError),
     #[error(transparent)]
     Write(#[from] std::io::Error),
+    #[error("the file {0} would lie outside the project; remove it")]
+    Path(String),
 }
 
 struct Archive(ZipWriter<Cursor<Vec<u8>>>);
@@ -41,8 +47,18 @@ impl Archive {
     }
 }
 
+fn sample(path: &Path) -> Result<Tensor, squall::Error> {
+    let sample = &squall_shaders::SAMPLES[Sample::position(path)?];
+    let file = Path::new(sample.name).file_name().and_then(|name| SAMPLES.get_file(name));
+    sample.decode(file.map(|file| file.contents()).unwrap_or_default())
+}
+
+/// Arguments that a run would refuse are refused here too.
 pub fn zip(job: &Job) -> Result<Vec<u8>, ProjectError> {
-    let (kernel, mut archive, mut inputs) = (job.kernel()?, Archive(ZipWriter::new(Cursor::default())), String::new());
+    let kernel = job.kernel()?;
+    job.inputs(&kernel).files(sample).resolve(&kernel)?;
+    let mut archive = Archive(ZipWriter::new(Cursor::default()));
+    let mut inputs = String::new();
     for name in kernel.parameters().map(|parameter| parameter.name()) {
         if let Some(array) = job.arrays.get(name) {
             let path = format!("inputs/{name}.npy");
@@ -52,9 +68,21 @@ pub fn zip(job: &Job) -> Result<Vec<u8>, ProjectError> {
             inputs += &format!("    inputs.expression({name:?}, {text:?});\n");
         }
     }
-    let main = include_str!("../template/main.rs.in").replace("@ENTRY@", &format!("{:?}", kernel.name()));
-    archive.add("src/main.rs", main.replace("@INPUTS@\n", &inputs).as_bytes())?;
-    archive.add("src/kernel.rs", job.source.as_bytes())?;
+    let module = |path: &str| format!("\n        .with_module({path:?}, include_str!({:?}))", format!("kernel/{path}"));
+    let main = include_str!("../template/main.rs.in")
+        .replace("@EXACT@", &job.exact.to_string())
+        .replace("@MODULES@", &job.sources.paths().skip(1).map(module).collect::<String>())
+        .replace("@ENTRY@", &format!("{:?}", kernel.name()))
+        .replace("@INPUTS@\n", &inputs);
+    archive.add("src/main.rs", main.as_bytes())?;
+    archive.add("src/kernel.rs", job.sources.text(ROOT).as_bytes())?;
+    for path in job.sources.paths().skip(1) {
+        // A link may hold any path, and unpacking must not write outside the project.
+        if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) || path.contains('\\') {
+            return Err(ProjectError::Path(path.into()));
+        }
+        archive.add(&format!("src/kernel/{path}"), job.sources.text(path).as_bytes())?;
+    }
     FIXED.iter().try_for_each(|(path, text)| archive.add(path, text.as_bytes()))?;
     archive.add_folder("squall/engine", &ENGINE)?;
     archive.add_folder("data/egfr", &SAMPLES)?;

@@ -1,12 +1,13 @@
 //! Errors and warnings, placed as an editor counts: in UTF-16 units.
 
+use crate::sources::Sources;
 use serde::{Deserialize, Serialize};
-use squall::{Diagnostic, Error};
+use squall::{Diagnostic, Error, Note};
 use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
-    pub place: Option<Range<usize>>,
+    pub place: Option<Place>,
     pub is_warning: bool,
     pub message: String,
     /// With the source lines, as the command line prints it.
@@ -15,35 +16,41 @@ pub struct Problem {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub units: Range<usize>,
+}
+
+/// An edit of the file that its problem is in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fix {
     pub title: String,
-    pub place: Range<usize>,
+    pub units: Range<usize>,
     pub replacement: String,
 }
 
 impl Problem {
-    pub fn at(diagnostic: &Diagnostic, source: &str) -> Self {
-        let text = source.strip_prefix('\u{feff}').unwrap_or(source);
-        let units = |offset: usize| {
-            source[..source.floor_char_boundary(offset + source.len() - text.len())].encode_utf16().count()
-        };
-        let place = |bytes: Range<usize>| units(bytes.start)..units(bytes.end);
+    pub fn at(diagnostic: &Diagnostic, sources: &Sources) -> Self {
+        let text = sources.text(diagnostic.file());
+        let mark = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
+        let unit = |offset: usize| text[..text.floor_char_boundary(offset + mark)].encode_utf16().count();
+        let units = |bytes: Range<usize>| unit(bytes.start)..unit(bytes.end);
         let help = diagnostic.help().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
         Self {
-            place: Some(place(diagnostic.bytes())),
+            place: Some(Place { file: diagnostic.file().into(), units: units(diagnostic.bytes()) }),
             is_warning: diagnostic.is_warning(),
             message: format!("{}{help}", diagnostic.message()),
             rendered: diagnostic.to_string(),
             fix: diagnostic.fix().map(|fix| Fix {
                 title: fix.title,
-                place: place(fix.bytes),
+                units: units(fix.bytes),
                 replacement: fix.replacement,
             }),
         }
     }
 
-    pub fn of(error: &Error, source: &str) -> Self {
-        error.diagnostics().first().map_or_else(|| Self::plain(error), |first| Self::at(first, source))
+    pub fn of(error: &Error, sources: &Sources) -> Self {
+        error.diagnostics().first().map_or_else(|| Self::plain(error), |first| Self::at(first, sources))
     }
 
     pub fn plain(message: impl ToString) -> Self {
@@ -55,18 +62,26 @@ impl Problem {
 /// Text that belongs to a line of the source: a note, or what a `println!` gave.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Remark {
-    pub line: Option<usize>,
+    pub file: String,
+    pub line: usize,
     pub text: String,
 }
 
 impl Remark {
-    pub fn printed(plan: &squall::ExecutionPlan) -> Vec<Self> {
-        plan.prints().into_iter().map(|(line, text)| Self { line, text: text.into() }).collect()
+    pub fn all(notes: Vec<Note>) -> Vec<Self> {
+        notes.into_iter().map(Self::from).collect()
+    }
+
+    /// The start of its line, in the sources that it is about.
+    pub fn place(&self, sources: &Sources) -> Place {
+        let above = sources.text(&self.file).split_inclusive('\n').take(self.line.saturating_sub(1));
+        let start = above.map(|line| line.encode_utf16().count()).sum();
+        Place { file: self.file.clone(), units: start..start }
     }
 }
 
-impl From<squall::Note> for Remark {
-    fn from(note: squall::Note) -> Self {
-        Self { line: Some(note.line), text: note.message }
+impl From<Note> for Remark {
+    fn from(note: Note) -> Self {
+        Self { file: note.file, line: note.line, text: note.message }
     }
 }

@@ -1,6 +1,7 @@
 //! Timings as CSV. No cell holds a user's text.
 
-use crate::job::{Offer, Timing};
+use crate::measured::Timing;
+use crate::offer::Offer;
 
 const HEADINGS: &str = "device,software,emulated,size,agrees,compile_ms,first_upload_ms,first_kernel_ms,first_download_ms,\
                         upload_ms,kernel_ms,download_ms,total_ms,fastest_ms,slowest_ms,warm_runs,description";

@@ -1,10 +1,10 @@
 //! Messages as bytes, between the page, its workers and the server.
 
-use crate::job::{Job, Offer};
+use crate::job::Job;
+use crate::offer::Offer;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use squall::{DType, Tensor};
-use std::collections::BTreeMap;
 
 /// Of a request to the server.
 pub const LARGEST_REQUEST: usize = 64 << 20;
@@ -37,6 +37,19 @@ impl<'de> Deserialize<'de> for Array {
     }
 }
 
+/// A result.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+    pub array: Array,
+}
+
+impl Named {
+    pub fn new(name: &str, tensor: Tensor) -> Self {
+        Self { name: name.into(), array: Array(tensor) }
+    }
+}
+
 /// For the server.
 #[derive(Serialize, Deserialize)]
 pub enum Native {
@@ -49,30 +62,43 @@ pub enum Native {
 /// For the module of file formats, which is fetched only when needed. Each reply is a `Result` with a `String` error.
 #[derive(Serialize, Deserialize)]
 pub enum Files {
-    /// Gives an `Array`.
-    Decode {
-        name: String,
-        #[serde(with = "serde_bytes")]
-        contents: Vec<u8>,
-        part: Option<String>,
-    },
+    /// Gives a `Result` with an `Array` for each part, of which an empty one is the whole file.
+    Decode { file: File, parts: Vec<String> },
     /// Gives the names of an archive's tensors.
-    Names { name: String, contents: Contents },
-    /// Gives a `Contents`.
-    Encode { name: String, array: Array },
+    Names(File),
+    /// Gives a `Contents`, in the format that the name's ending picks.
+    Encode(Named),
     /// Gives the `Contents` of a zip file.
     Project(Job),
-    /// Gives an `Imported`.
-    Model(Contents),
+    /// Gives an `Imported`. The model may keep its weights in some of the other files.
+    Model { model: File, others: Vec<File> },
 }
 
 pub type Contents = serde_bytes::ByteBuf;
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct File {
+    pub name: String,
+    pub contents: Contents,
+}
+
 /// An ONNX model, as a kernel file.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Imported {
     pub source: String,
-    pub weights: BTreeMap<String, Array>,
-    /// Of its inputs, with `None` for an axis of any length.
-    pub shapes: BTreeMap<String, Vec<Option<usize>>>,
+    pub inputs: Vec<ModelInput>,
+    /// The parameters that take weights.
+    pub weighted: Vec<String>,
+    /// A `.safetensors` file with a tensor for each of those. It is what a draft keeps, since another version of Squall
+    /// may lay out the model's own weights differently.
+    pub weights: Contents,
+    /// The names of those of the other files that hold data, and no weights.
+    pub data: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ModelInput {
+    pub name: String,
+    /// With `None` for an axis of any length.
+    pub shape: Vec<Option<usize>>,
 }

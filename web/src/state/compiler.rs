@@ -1,11 +1,15 @@
 //! Keeps an analysis of the source fresh, with one question at a time to the compiling worker.
 
-use super::{Desk, Tab};
+use super::{Baselines, Desk, part};
 use crate::bridge::{self, Channel, callback};
 use crate::protocol::{Reply, Request, decode};
 use leptos::prelude::*;
-use squall_runner::analysis::{Analysis, Compiled, Language, Parameter, Question};
+use squall_runner::analysis::{Analysis, Compiled, Language, Question};
+use squall_runner::arguments::Parameter;
+use squall_runner::document::Document;
 use squall_runner::problem::{Problem, Remark};
+use squall_runner::settings::Tab;
+use squall_runner::sources::Sources;
 
 /// An edit does not wait for a compilation that has taken this long already.
 const STUCK_MILLISECONDS: f64 = 5000.0;
@@ -22,10 +26,13 @@ pub struct Compiler {
     pub parameters: Memo<Vec<Parameter>>,
     pub notes: RwSignal<Vec<Remark>>,
     pub has_errors: Memo<bool>,
-    pub wants_diff: RwSignal<bool>,
+    /// Whether all of these are about the document as it is now.
+    pub is_fresh: Memo<bool>,
+    pub baselines: Baselines,
     /// JSON, for the editor.
     pub glossary: RwSignal<Option<String>>,
     question: Memo<Question>,
+    answered: RwSignal<Option<Question>>,
     /// With the time.
     asked: StoredValue<Option<(Question, f64)>>,
     rehearsals_left: StoredValue<u32>,
@@ -33,27 +40,34 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn new(desk: Desk, tab: RwSignal<Tab>) -> Self {
+    pub fn new(desk: Desk) -> Self {
         let problems = RwSignal::new(Vec::<Problem>::new());
-        let wants_diff = RwSignal::new(false);
+        let answered = RwSignal::new(None);
+        let baselines = Baselines::new(desk);
         let compiled = RwSignal::new(None::<Compiled>);
-        let question = Memo::new(move |_| Question {
-            source: desk.work.read().source.clone(),
-            entry: desk.work.read().entry.clone(),
-            language: if let Tab::Code(language) = tab.get() { language } else { Language::Wgsl },
-            wants_previous: wants_diff.get(),
+        let question = part(move || {
+            let Document { work, settings, .. } = &*desk.document.read();
+            let shown = if let Tab::Code(language) = settings.tab { Some(language) } else { None };
+            let earlier = shown.filter(|_| settings.shows_diff).and_then(|_| baselines.before_edit());
+            Question {
+                sources: work.sources.clone(),
+                entry: work.entry.clone(),
+                language: shown.unwrap_or(Language::Wgsl),
+                open_file: desk.open_file(),
+                earlier: earlier.map(|baseline| baseline.sources),
+            }
         });
         let compiler = Self {
             problems,
             compiled,
-            parameters: Memo::new(move |_| {
-                compiled.read().iter().flat_map(|compiled| compiled.parameters.clone()).collect()
-            }),
-            has_errors: Memo::new(move |_| problems.read().iter().any(|problem| !problem.is_warning)),
+            parameters: part(move || compiled.read().iter().flat_map(|compiled| compiled.parameters.clone()).collect()),
+            has_errors: part(move || problems.read().iter().any(|problem| !problem.is_warning)),
             notes: RwSignal::default(),
-            wants_diff,
+            is_fresh: part(move || answered.read().as_ref() == Some(&*question.read())),
+            baselines,
             glossary: RwSignal::new(None),
             question,
+            answered,
             asked: StoredValue::new(None),
             rehearsals_left: StoredValue::new(REHEARSALS),
             channel: StoredValue::new_local(None),
@@ -73,19 +87,21 @@ impl Compiler {
             compiler.receive(Analysis { problems: vec![problem], compiled: None });
         });
         compiler.channel.set_value(Some(bridge::create_channel("worker.js", on_reply, on_crash)));
-        Effect::watch(move || desk.opened.track(), move |_, _, _| compiler.forget(), false);
-        Effect::watch(move || question.with(|_| ()), move |_, _, _| compiler.ask(), true);
+        super::on_change(move || desk.openings.track(), move || compiler.forget());
+        super::on_change(move || question.with(|_| ()), move || compiler.ask());
+        compiler.ask();
         compiler
     }
 
-    /// Whether the problem is one of the text as it is now.
-    pub fn is_current(self, problem: &Problem) -> bool {
-        self.asked.read_value().is_none() && self.problems.read_untracked().contains(problem)
+    /// Those that the problems and the notes are about.
+    pub fn sources(self) -> Sources {
+        self.answered.read_untracked().as_ref().map(|question| question.sources.clone()).unwrap_or_default()
     }
 
     fn forget(self) {
         self.problems.set(Vec::new());
         self.compiled.set(None);
+        self.answered.set(None);
         self.notes.set(Vec::new());
         self.rehearsals_left.set_value(REHEARSALS);
         self.ask();
@@ -123,7 +139,9 @@ impl Compiler {
             return self.ask();
         }
         self.problems.set(analysis.problems);
-        if analysis.compiled.is_some() {
+        self.answered.set(Some(self.question.get_untracked()));
+        if let Some(compiled) = &analysis.compiled {
+            self.baselines.note_entry(&compiled.entry);
             self.compiled.set(analysis.compiled);
             self.channel.read_value().iter().for_each(|channel| channel.send(&Request::Notes));
         }

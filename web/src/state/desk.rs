@@ -1,19 +1,18 @@
-//! The work on show, and the drafts that keep it. Only editing a draft, or deleting it, ever changes one.
+//! The document on show, and the draft that keeps it. No tab overwrites or deletes a version that it has not shown.
 
 use super::Notice;
+use super::drafts::{self, Listed, Stored};
 use super::storage::{self, Storage};
 use leptos::prelude::*;
-use squall_runner::work::Work;
+use squall_runner::document::{Argument, Document, Work};
+use squall_runner::settings::Settings;
+use squall_runner::sources::ROOT;
 use squall_shaders::{Example, GALLERY};
-
-const DRAFT: &str = "work/";
-const USUAL_DEVICES: &str = "cpu webgpu native/cpu native/webgpu native/cuda";
 
 #[derive(Clone)]
 pub enum Origin {
     Example(&'static Example),
     Link,
-    Model,
     /// With its key.
     Draft(String),
 }
@@ -22,44 +21,50 @@ impl Origin {
     pub fn key(&self) -> &str {
         match self {
             Self::Example(example) => example.name,
-            Self::Link | Self::Model => "unsaved",
+            Self::Link => "link",
             Self::Draft(key) => key,
         }
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Desk {
-    pub work: RwSignal<Work>,
-    pub origin: RwSignal<Origin>,
-    /// Each one's key and title, oldest first.
-    pub drafts: RwSignal<Vec<(String, String)>>,
-    /// Fires when other work takes the place of this.
-    pub opened: Trigger,
-    /// The open draft as this tab last saw it in storage.
-    seen: StoredValue<Option<String>>,
-    notice: Notice,
+/// How the document stands to its draft.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Saving {
+    /// It is an example or a link, and has not been edited.
+    Needless,
+    Saved,
+    /// The browser's storage is full or switched off.
+    Refused,
+    /// Another tab has gone on from this version.
+    Overtaken,
+    /// By another tab.
+    Deleted,
 }
 
-fn drafts() -> Vec<(String, String)> {
-    let titled = |key: String| Some((key.clone(), Work::from_json(Storage::Lasting.get(&key)?.as_bytes()).ok()?.title));
-    let mut drafts: Vec<_> =
-        Storage::Lasting.keys().into_iter().filter(|key| key.starts_with(DRAFT)).filter_map(titled).collect();
-    drafts.sort();
-    drafts
+#[derive(Clone, Copy)]
+pub struct Desk {
+    pub document: ReadSignal<Document>,
+    pub origin: RwSignal<Origin>,
+    pub saving: RwSignal<Saving>,
+    pub drafts: RwSignal<Vec<Listed>>,
+    /// Counts the times that another document has taken the place of the one on show.
+    pub openings: RwSignal<u32>,
+    editing: WriteSignal<Document>,
+    /// The open draft as this tab last read or wrote it.
+    seen: StoredValue<Option<Document>>,
+    notice: Notice,
 }
 
 impl Desk {
     pub fn new(notice: Notice) -> Self {
-        let devices = Storage::Lasting.get("devices").unwrap_or(USUAL_DEVICES.into());
+        let (document, editing) = signal(Document::default());
         let desk = Self {
-            work: RwSignal::new(Work {
-                devices: devices.split_whitespace().map(Into::into).collect(),
-                ..Work::default()
-            }),
+            document,
             origin: RwSignal::new(Origin::Link),
-            drafts: RwSignal::new(drafts()),
-            opened: Trigger::new(),
+            saving: RwSignal::new(Saving::Needless),
+            drafts: RwSignal::new(drafts::list()),
+            openings: RwSignal::new(0),
+            editing,
             seen: StoredValue::new(None),
             notice,
         };
@@ -67,99 +72,139 @@ impl Desk {
         if !desk.open_link() && !last.is_some_and(|key| desk.open(&key)) {
             desk.open(GALLERY[0].name);
         }
-        window_event_listener(leptos::ev::hashchange, move |_| _ = desk.open_link());
-        window_event_listener(leptos::ev::storage, move |_| desk.drafts.set(drafts()));
+        window_event_listener(leptos::ev::storage, move |_| desk.notice_other_tabs());
         desk
     }
 
-    fn show(self, origin: Origin, work: Work) {
-        self.work.set(work);
-        self.origin.set(origin);
-        self.opened.notify();
+    /// The path of the file in the editor.
+    pub fn open_file(self) -> String {
+        let Document { work, settings, .. } = &*self.document.read();
+        settings.module.clone().filter(|path| work.sources.has(path)).unwrap_or(ROOT.into())
     }
 
-    fn open_link(self) -> bool {
-        match Work::from_fragment(&storage::fragment()) {
-            Some(Ok(work)) => self.show(Origin::Link, work),
-            other => {
-                self.notice
-                    .set(other.and_then(Result::err).map(|error| format!("This link cannot be opened: {error}.")));
+    fn show(self, origin: Origin, document: Document) {
+        let is_draft = matches!(origin, Origin::Draft(_));
+        self.seen.set_value(is_draft.then(|| document.clone()));
+        self.saving.set(if is_draft { Saving::Saved } else { Saving::Needless });
+        self.editing.set(document);
+        self.origin.set(origin);
+        *self.openings.write() += 1;
+    }
+
+    /// The one in the address. Returns whether there is one.
+    pub fn open_link(self) -> bool {
+        match Document::from_fragment(&storage::fragment()) {
+            Some(Ok(linked)) => match drafts::find(&linked) {
+                Some(key) => return self.open(&key),
+                None => self.show(Origin::Link, linked),
+            },
+            Some(Err(error)) => {
+                self.notice.set(Some(format!("This link cannot be opened: {error}.")));
                 return false;
             }
+            None => return false,
         }
         true
-    }
-
-    pub fn open_model(self, title: String, source: String) {
-        let devices = self.work.read_untracked().devices.clone();
-        self.show(Origin::Model, Work { title, source, devices, ..Work::default() });
     }
 
     /// An example or a draft. Returns whether there is one with that key.
     pub fn open(self, key: &str) -> bool {
-        let devices = self.work.read_untracked().devices.clone();
-        let stored = Storage::Lasting.get(key);
         if let Some(example) = GALLERY.iter().find(|example| example.name == key) {
-            let work = Work { title: example.title.into(), source: example.source.into(), devices, ..Work::default() };
-            self.show(Origin::Example(example), work);
-        } else if let Some(work) = stored.as_ref().and_then(|json| Work::from_json(json.as_bytes()).ok()) {
-            self.show(Origin::Draft(key.into()), Work { devices, ..work });
+            let mut document = Document::new(example.title, example.source);
+            document.settings.tab = self.document.read_untracked().settings.tab;
+            self.show(Origin::Example(example), document);
+        } else if let Stored::Draft(document) = drafts::read(key) {
+            self.show(Origin::Draft(key.into()), *document);
         } else {
             return false;
         }
-        self.seen.set_value(stored);
         remember(key);
         true
     }
 
-    /// The first edit of an example or a link makes a draft, as does one of a draft that another tab has changed.
+    pub fn open_new(self, document: Document) {
+        self.show(Origin::Link, document);
+        self.save();
+    }
+
     pub fn edit(self, change: impl FnOnce(&mut Work)) {
-        self.work.update(change);
-        let (key, is_new) = match self.origin.get_untracked() {
-            Origin::Draft(key) if Storage::Lasting.get(&key) == self.seen.get_value() => (key, false),
-            _ => (format!("{DRAFT}{}-{:08x}", js_sys::Date::now(), (js_sys::Math::random() * 4e9) as u32), true),
-        };
-        let mut work = self.work.get_untracked();
-        if is_new {
-            let taken = drafts();
-            let stem = work.title.split(", draft ").next().unwrap_or_default();
-            let mut titles = (1..).map(|number| format!("{stem}, draft {number}"));
-            work.title = titles.find(|title| taken.iter().all(|(_, other)| other != title)).unwrap_or_default();
+        self.editing.update(|Document { work, .. }| {
+            change(work);
+            work.arguments.retain(|_, argument| *argument != Argument::default());
+        });
+        self.save();
+    }
+
+    pub fn rename(self, title: String) {
+        self.editing.write().title = title;
+        self.save();
+        self.drafts.set(drafts::list());
+    }
+
+    /// As `edit`, for what is not worth a draft by itself.
+    pub fn choose(self, change: impl FnOnce(&mut Work)) {
+        change(&mut self.editing.write().work);
+        if self.saving.get_untracked() != Saving::Needless {
+            self.save();
         }
-        if !Storage::Lasting.set(&key, &work.to_json()) {
-            let warning = "Your work is not being saved: the browser's storage is full or switched off. Share makes a link that keeps it.";
-            return self.notice.set(Some(warning.into()));
+    }
+
+    /// Looking at a document never makes a draft.
+    pub fn arrange(self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.editing.write().settings);
+        if self.saving.get_untracked() == Saving::Saved && self.as_stored() == Saving::Saved {
+            self.save();
         }
-        self.seen.set_value(Some(work.to_json()));
+    }
+
+    /// Whether the storage still holds what this tab last saw there.
+    fn as_stored(self) -> Saving {
+        let Origin::Draft(key) = self.origin.get_untracked() else { return Saving::Needless };
+        match (drafts::read(&key), &*self.seen.read_value()) {
+            (Stored::Nothing, _) => Saving::Deleted,
+            (Stored::Draft(stored), Some(seen)) if stored.is_version(seen) => Saving::Saved,
+            _ => Saving::Overtaken,
+        }
+    }
+
+    fn notice_other_tabs(self) {
+        self.drafts.set(drafts::list());
+        if self.saving.get_untracked() != Saving::Refused {
+            self.saving.set(self.as_stored());
+        }
+    }
+
+    /// An example or a link gets a draft of its own, and so does a version that another tab has gone on from.
+    pub fn save(self) {
+        let as_stored = self.as_stored();
+        if let Saving::Needless | Saving::Overtaken = as_stored {
+            let title = drafts::numbered_title(&self.document.read_untracked().title);
+            self.editing.write().title = title;
+            self.origin.set(Origin::Draft(drafts::new_key()));
+        }
+        let key = self.origin.read_untracked().key().to_owned();
+        let document = self.document.get_untracked();
+        if !Storage::Lasting.set(&key, &document.to_json()) {
+            return self.saving.set(Saving::Refused);
+        }
+        self.seen.set_value(Some(document));
+        self.saving.set(Saving::Saved);
         remember(&key);
-        if is_new {
-            self.work.set(work);
-            self.drafts.set(drafts());
-            self.origin.set(Origin::Draft(key));
+        if as_stored != Saving::Saved {
+            self.drafts.set(drafts::list());
         }
-    }
-
-    /// Not worth a draft by itself.
-    pub fn choose_entry(self, name: String) {
-        match self.origin.get_untracked() {
-            Origin::Draft(_) => self.edit(|work| work.entry = Some(name)),
-            _ => self.work.write().entry = Some(name),
-        }
-    }
-
-    pub fn tick(self, device: String, is_ticked: bool) {
-        let devices = &mut self.work.write().devices;
-        devices.retain(|other| *other != device);
-        devices.extend(is_ticked.then_some(device));
-        Storage::Lasting.set("devices", &devices.join(" "));
     }
 
     pub fn delete(self) {
-        if let Origin::Draft(key) = self.origin.get_untracked() {
-            Storage::Lasting.remove(&key);
-            self.drafts.set(drafts());
-            self.open(GALLERY[0].name);
+        let key = self.origin.read_untracked().key().to_owned();
+        if self.as_stored() == Saving::Overtaken {
+            self.open(&key);
+            let reason = "Another tab has changed this draft, so it was not deleted. This is its newer version.";
+            return self.notice.set(Some(reason.into()));
         }
+        Storage::Lasting.remove(&key);
+        self.drafts.set(drafts::list());
+        self.open(GALLERY[0].name);
     }
 }
 

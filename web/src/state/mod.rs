@@ -1,50 +1,66 @@
 //! All that the page knows. The views only show it, and call its methods.
 
+mod actions;
+mod arrivals;
+mod baselines;
 mod compiler;
 mod data;
 mod desk;
+mod drafts;
+mod formats;
+mod progress;
+mod reactive;
 mod runs;
-mod storage;
+pub mod storage;
+mod ticks;
+mod vault;
 
-pub use compiler::Compiler;
-pub use data::Data;
-pub use desk::{Desk, Origin};
-pub use runs::{Activity, Progress, Runs, Stamp};
+pub use actions::Action;
+pub use desk::{Desk, Origin, Saving};
+pub use progress::{Failure, Progress};
+pub use reactive::{effect, on_change, part};
+pub use runs::Activity;
 pub use storage::Storage;
+pub use vault::Keeping;
 
-use crate::bridge::{self, Editor};
-use crate::protocol::Sizes;
+use crate::bridge::Editor;
+use arrivals::Arrivals;
+use baselines::Baselines;
+use compiler::Compiler;
+use data::Data;
+use formats::Formats;
 use leptos::prelude::*;
-use squall_runner::analysis::Language;
-use squall_runner::job::{Job, Offer};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tab {
-    Results,
-    Sweep,
-    Graph,
-    Code(Language),
-    Operators,
-}
+use runs::Runs;
+use squall_runner::problem::Place;
+use squall_runner::settings::Tab;
+use squall_runner::sources::Sources;
+use std::ops::RangeInclusive;
+use ticks::Ticks;
+use vault::Vault;
 
 /// One line for what has no other place, until it is dismissed.
 pub type Notice = RwSignal<Option<String>>;
 
-/// A line of the source, and whether it was pointed at there or through its code.
-#[derive(Clone, Copy, PartialEq)]
+/// A line of the open file, or all those of a loop, and whether they were pointed at there or through their code.
+#[derive(Clone, PartialEq)]
 pub struct Pointed {
-    pub line: usize,
+    pub lines: RangeInclusive<usize>,
     pub in_source: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Page {
     pub desk: Desk,
-    pub compiler: Compiler,
+    pub vault: Vault,
     pub data: Data,
+    pub formats: Formats,
+    pub arrivals: Arrivals,
+    pub compiler: Compiler,
     pub runs: Runs,
+    pub ticks: Ticks,
     pub notice: Notice,
-    pub tab: RwSignal<Tab>,
+    pub tab: Memo<Tab>,
+    pub wanted: RwSignal<Vec<Action>>,
     pub pointed: RwSignal<Option<Pointed>>,
     pub editor: RwSignal<Option<Editor>, LocalStorage>,
 }
@@ -52,99 +68,88 @@ pub struct Page {
 impl Page {
     pub fn new() -> Self {
         let notice = RwSignal::new(None);
-        let tab = RwSignal::new(Tab::Results);
         let runs = Runs::new(notice);
         let desk = Desk::new(notice);
-        let compiler = Compiler::new(desk, tab);
-        let data = Data::new(desk, notice);
+        let formats = Formats::new(notice);
+        let vault = Vault::new(desk);
         let page = Self {
             desk,
-            compiler,
-            data,
+            vault,
+            data: Data::new(desk, vault, formats),
+            formats,
+            arrivals: Arrivals::default(),
+            compiler: Compiler::new(desk),
             runs,
+            ticks: Ticks::new(),
             notice,
-            tab,
+            tab: part(move || desk.document.read().settings.tab),
+            wanted: RwSignal::default(),
             pointed: RwSignal::new(None),
             editor: RwSignal::new_local(None),
         };
-        Effect::watch(move || desk.opened.track(), move |_, _, _| _ = (runs.clear(), data.reset()), false);
-        let arguments = Memo::new(move |_| (desk.work.read().inputs.clone(), data.version.get()));
-        Effect::watch(move || arguments.get(), move |_, _, _| runs.update_arguments(page.job(), page.stamp()), false);
+        let forget = move || {
+            page.wanted.set(Vec::new());
+            page.pointed.set(None);
+            runs.clear();
+        };
+        on_change(move || desk.openings.track(), forget);
+        arrivals::listen(page);
+        actions::listen(page);
+        window_event_listener(leptos::ev::hashchange, move |_| _ = page.may_leave() && desk.open_link());
+        window_event_listener(leptos::ev::beforeunload, move |event| {
+            if page.would_lose_work() || page.arrivals.are_pending() {
+                event.prevent_default();
+            }
+        });
         page
     }
 
-    pub fn job(self) -> Job {
-        let work = self.desk.work.get_untracked();
-        Job { source: work.source, entry: work.entry, expressions: work.inputs, arrays: self.data.arrays(), size: None }
+    fn would_lose_work(self) -> bool {
+        let has_unwritten_file = || self.vault.keeping().is_some_and(|(keeping, _)| keeping >= Keeping::Unwritten);
+        untrack(|| match self.desk.saving.get() {
+            Saving::Refused => true,
+            Saving::Saved => has_unwritten_file(),
+            _ => false,
+        })
     }
 
-    /// What a run would depend on now.
-    pub fn stamp(self) -> Stamp {
-        let work = self.desk.work.get();
-        Stamp { source: work.source, entry: work.entry, inputs: work.inputs, data: self.data.version.get() }
+    /// Whether another document may take the place of this one. A file that is being written is finished anyway.
+    pub fn may_leave(self) -> bool {
+        let is_refused = untrack(|| {
+            self.desk.saving.get() == Saving::Refused || matches!(self.vault.keeping(), Some((Keeping::Refused, _)))
+        });
+        !is_refused || confirm("This work could not be saved. Leave it, and lose what is not saved?")
     }
 
     pub fn with_editor(self, act: impl FnOnce(&Editor)) {
         self.editor.get_untracked().as_ref().map(act);
     }
 
-    pub fn point(self, line: usize, in_source: bool) {
-        if self.pointed.get_untracked() != Some(Pointed { line, in_source }) {
-            self.pointed.set(Some(Pointed { line, in_source }));
+    /// Puts one of the document's files in the editor, at once.
+    pub fn show_file(self, path: &str) {
+        if untrack(|| self.desk.open_file()) != path {
+            self.desk.arrange(|settings| settings.module = Some(path.into()));
+            self.pointed.set(None);
+        }
+        let text = self.desk.document.read_untracked().work.sources.text(path).to_owned();
+        self.with_editor(|editor| editor.show(path, &text));
+    }
+
+    /// `sources` are those that the place is in. The editor follows it through the edits since.
+    pub fn reveal(self, Place { file, units }: &Place, sources: &Sources) {
+        if self.desk.document.read_untracked().work.sources.has(file) {
+            self.show_file(file);
+            self.with_editor(|editor| editor.reveal(units.start, sources.text(file)));
         }
     }
 
-    /// The ticked devices, if a run can start on them. Otherwise the notice says why not.
-    fn devices(self, suits: impl Fn(&Offer) -> bool, lacking: &str) -> Option<Vec<Offer>> {
-        let ticked = self.desk.work.read_untracked().devices.clone();
-        let mut devices = self.runs.offers.get_untracked();
-        devices.retain(|device| !device.is_missing && ticked.contains(&device.key()) && suits(device));
-        devices.sort_by_key(Offer::is_checker);
-        let obstacle = self
-            .data
-            .obstacle(&self.compiler.parameters.read_untracked())
-            .or(devices.is_empty().then(|| lacking.into()));
-        self.notice.set(obstacle.clone());
-        (obstacle.is_none() && self.runs.activity.get_untracked() == Activity::Idle).then_some(devices)
-    }
-
-    pub fn run(self) {
-        if let Some(devices) = self.devices(|_| true, "Tick a device first.") {
-            self.runs.run(self.job(), devices, untrack(|| self.stamp()));
-            if self.tab.get_untracked() != Tab::Graph {
-                self.tab.set(Tab::Results);
-            }
+    pub fn point(self, pointed: Option<Pointed>) {
+        if *self.pointed.read_untracked() != pointed {
+            self.pointed.set(pointed);
         }
     }
+}
 
-    pub fn sweep(self, sizes: Sizes) {
-        if let Some(devices) = self.devices(|device| !device.is_checker(), "Tick a device that is timed first.") {
-            self.runs.sweep(self.job(), devices, sizes, untrack(|| self.stamp()));
-        }
-    }
-
-    /// On a real GPU if one is ticked.
-    pub fn play(self) {
-        let devices =
-            self.devices(|device| !device.is_native, "Playing needs one of the browser's own devices; tick one.");
-        if let Some(device) = devices.and_then(|devices| devices.into_iter().min_by_key(|device| !device.is_real_gpu()))
-        {
-            self.runs.play(self.job(), device, untrack(|| self.stamp()));
-            self.tab.set(Tab::Results);
-        }
-    }
-
-    pub fn share(self) {
-        let fragment = match self.desk.work.read_untracked().to_fragment() {
-            Ok(fragment) => fragment,
-            Err(error) => return self.notice.set(Some(format!("No link can be made: {error}."))),
-        };
-        storage::set_address(Some(&fragment));
-        let lacking = if self.data.arrays().is_empty() { "" } else { " It does not hold your data files." };
-        wasm_bindgen_futures::spawn_local(async move {
-            let is_copied = bridge::copy(&window().location().href().unwrap_or_default()).await.is_ok();
-            let place = if is_copied { "on the clipboard and in the address bar" } else { "in the address bar" };
-            self.notice.set(Some(format!("The link is {place}.{lacking}")));
-        });
-    }
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question).unwrap_or(false)
 }

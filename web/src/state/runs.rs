@@ -1,13 +1,17 @@
 //! The running worker: the devices that it offers, what it is doing, and what it has found.
 
-use super::{Notice, storage};
+use super::{Notice, Progress, storage};
 use crate::bridge::{self, Channel, callback};
-use crate::protocol::{Contest, DEVICES, Reply, Request, Results, Row, Sizes, decode};
+use crate::protocol::{Contest, DEVICES, Disagreement, Occasion, Reply, Request, Results, Row, decode};
 use leptos::prelude::*;
-use squall_runner::compare::Point;
-use squall_runner::job::{Job, Offer};
+use squall_runner::document::Work;
+use squall_runner::job::Job;
+use squall_runner::offer::Offer;
 use squall_runner::problem::Problem;
-use std::collections::BTreeMap;
+use squall_runner::settings::Sizes;
+use squall_runner::simulation::State;
+use squall_runner::speed::Point;
+use squall_runner::wire::Named;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Activity {
@@ -17,45 +21,20 @@ pub enum Activity {
     Playing,
 }
 
-/// What figures were made from, to tell when they are out of date.
-#[derive(Clone, PartialEq)]
-pub struct Stamp {
-    pub source: String,
-    pub entry: Option<String>,
-    pub inputs: BTreeMap<String, String>,
-    pub data: u32,
+/// The last frame that was played. It outlives the worker, so that a simulation can be resumed.
+#[derive(Clone, Default)]
+pub struct Frame {
+    pub number: u64,
+    state: State,
 }
 
-/// How a run or a sweep is going.
-#[derive(Clone, Copy, Default)]
-pub struct Progress {
-    /// `None` before the first.
-    pub stamp: RwSignal<Option<Stamp>>,
-    pub status: RwSignal<String>,
-    pub failures: RwSignal<Vec<Problem>>,
-}
-
-impl Progress {
-    fn begin(self, stamp: Option<Stamp>) {
-        self.stamp.set(stamp);
-        self.status.set(String::new());
-        self.failures.set(Vec::new());
-    }
-
-    /// Two devices may name different iterations for one fault.
-    fn fail(self, problem: Problem) {
-        let repeats = |other: &Problem| *other == problem || (other.place.is_some() && other.place == problem.place);
-        if !self.failures.read_untracked().iter().any(repeats) {
-            self.failures.write().push(problem);
-        }
-    }
-}
-
-#[derive(Clone)]
 struct Play {
     job: Job,
     device: Offer,
-    has_new_arguments: bool,
+    /// Whether the job's arguments have yet to be sent.
+    is_changed: bool,
+    /// What they came from, until a frame shows that they were taken up.
+    offered: Option<Work>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,11 +44,16 @@ pub struct Runs {
     pub run: Progress,
     pub rows: RwSignal<Vec<Row>>,
     pub results: RwSignal<Option<Results>>,
-    /// How many have been played.
-    pub frames: RwSignal<u64>,
+    /// That of the results, if they were played.
+    pub frame_number: RwSignal<Option<u64>>,
+    pub last_frame: RwSignal<Option<Frame>>,
+    /// Why what is playing has not taken up its new arguments.
+    pub refusal: RwSignal<Option<String>>,
     pub sweep: Progress,
+    /// What the sweep varied, as in `x.len()`.
     pub swept: RwSignal<String>,
     pub points: RwSignal<Vec<Point>>,
+    pub disagreements: RwSignal<Vec<Disagreement>>,
     play: StoredValue<Option<Play>>,
     token: StoredValue<Option<String>>,
     channel: StoredValue<Option<Channel>, LocalStorage>,
@@ -86,18 +70,22 @@ impl Runs {
             run: Progress::default(),
             rows: RwSignal::default(),
             results: RwSignal::default(),
-            frames: RwSignal::default(),
+            frame_number: RwSignal::default(),
+            last_frame: RwSignal::default(),
+            refusal: RwSignal::default(),
             sweep: Progress::default(),
             swept: RwSignal::default(),
             points: RwSignal::default(),
+            disagreements: RwSignal::default(),
             play: StoredValue::new(None),
             token: StoredValue::new(storage::token()),
             channel: StoredValue::new_local(None),
             notice,
         };
-        let on_reply = callback(move |reply: Vec<u8>| runs.receive(decode(&reply).unwrap_or_else(Reply::Failed)));
+        let unreadable = |problem| Reply::Failed(problem, Occasion::default());
+        let on_reply = callback(move |reply: Vec<u8>| runs.receive(decode(&reply).unwrap_or_else(unreadable)));
         let on_crash = callback(move |cause: String| {
-            runs.progress().fail(Problem::plain(format!("The worker failed: {cause}")));
+            runs.progress().fail(Problem::plain(format!("The worker failed: {cause}")), Occasion::default());
             runs.finish("");
         });
         runs.channel.set_value(Some(bridge::create_channel("worker.js", on_reply, on_crash)));
@@ -115,29 +103,24 @@ impl Runs {
 
     fn receive(self, reply: Reply) {
         match reply {
-            Reply::Offers(offers) => self.offers.update(|known| {
-                for offer in offers {
-                    match known.iter_mut().find(|other| other.key() == offer.key()) {
-                        Some(other) => *other = offer,
-                        None => known.push(offer),
-                    }
-                }
-            }),
+            Reply::Offers(offers) => {
+                offers.into_iter().for_each(|offer| put(&mut self.offers.write(), offer, Offer::key))
+            }
             Reply::Notice(text) => self.notice.set(Some(text)),
             Reply::Status(text) => self.progress().status.set(text),
-            Reply::Row(row) => {
-                row.measured.failure.iter().for_each(|problem| self.run.fail(problem.clone()));
-                self.rows.write().push(*row);
-            }
+            Reply::Row(row) => put(&mut self.rows.write(), *row, |row| row.device.key()),
             Reply::Point(point) => self.points.write().push(point),
-            Reply::Results(results) => {
-                self.results.set(Some(results));
-                if self.activity.get_untracked() == Activity::Playing {
-                    *self.frames.write() += 1;
-                    request_animation_frame(move || self.next_frame());
-                }
+            Reply::Disagreement(disagreement) => self.disagreements.write().push(disagreement),
+            Reply::Results(results) => self.results.set(Some(results)),
+            Reply::Frame(results, beginnings) => {
+                let arrays = results.outputs.iter().map(|output| Named::new(&output.name, output.array.0.clone()));
+                self.show_frame(State { results: arrays.collect(), beginnings }, results)
             }
-            Reply::Failed(problem) => self.progress().fail(problem),
+            Reply::Refused(problem) => {
+                self.play.write_value().iter_mut().filter(|play| !play.is_changed).for_each(|play| play.offered = None);
+                self.refusal.set(Some(problem.message));
+            }
+            Reply::Failed(problem, occasion) => self.progress().fail(problem, occasion),
             Reply::Done => self.finish(""),
             Reply::Analysis(_) | Reply::Notes(_) | Reply::Rehearsed | Reply::Glossary(_) => {}
         }
@@ -146,6 +129,7 @@ impl Runs {
     fn finish(self, status: &str) {
         self.progress().status.set(status.into());
         self.activity.set(Activity::Idle);
+        self.refusal.set(None);
         self.play.set_value(None);
     }
 
@@ -157,59 +141,89 @@ impl Runs {
         }
     }
 
-    fn reset(self, stamp: Option<Stamp>) {
-        self.run.begin(stamp);
+    fn reset_run(self, work: Option<Work>) {
+        self.run.begin(work);
         self.rows.set(Vec::new());
         self.results.set(None);
-        self.frames.set(0);
+        self.frame_number.set(None);
+    }
+
+    fn reset_sweep(self, work: Option<Work>) {
+        self.sweep.begin(work);
+        self.points.set(Vec::new());
+        self.disagreements.set(Vec::new());
     }
 
     pub fn clear(self) {
         self.stop();
-        self.reset(None);
-        self.sweep.begin(None);
-        self.points.set(Vec::new());
+        self.reset_run(None);
+        self.reset_sweep(None);
+        self.last_frame.set(None);
     }
 
-    pub fn run(self, job: Job, devices: Vec<Offer>, stamp: Stamp) {
-        self.reset(Some(stamp));
+    pub fn run(self, job: Job, devices: Vec<Offer>, work: Work) {
+        self.reset_run(Some(work));
         self.activity.set(Activity::Running);
         self.send(&Request::Run(Contest { job, devices, token: self.token.get_value() }));
     }
 
-    pub fn sweep(self, job: Job, devices: Vec<Offer>, sizes: Sizes, stamp: Stamp) {
-        self.sweep.begin(Some(stamp));
-        self.swept.set(sizes.parameter.clone());
-        self.points.set(Vec::new());
+    pub fn sweep(self, job: Job, devices: Vec<Offer>, sizes: Sizes, swept: String, work: Work) {
+        self.reset_sweep(Some(work));
+        self.swept.set(swept);
         self.activity.set(Activity::Sweeping);
         self.send(&Request::Sweep(Contest { job, devices, token: self.token.get_value() }, sizes));
     }
 
-    pub fn play(self, job: Job, device: Offer, stamp: Stamp) {
-        self.reset(Some(stamp));
+    /// From the last frame, if there is one.
+    pub fn play(self, job: Job, device: Offer, work: Work) {
+        self.reset_run(Some(work));
         self.activity.set(Activity::Playing);
-        self.run.status.set(format!("Playing on {}.", device.label));
-        self.send(&Request::Play { job: job.clone(), device: device.clone(), afresh: true });
-        self.play.set_value(Some(Play { job, device, has_new_arguments: false }));
+        self.play.set_value(Some(Play { job, device, is_changed: true, offered: None }));
+        self.next_frame();
     }
 
     /// What is playing takes up these arguments, but keeps its source, which may be half edited.
-    pub fn update_arguments(self, Job { expressions, arrays, .. }: Job, Stamp { inputs, data, .. }: Stamp) {
+    pub fn change_arguments(self, Job { expressions, arrays, exact, .. }: Job, work: Work) {
         if let Some(play) = &mut *self.play.write_value() {
-            play.job.expressions = expressions;
-            play.job.arrays = arrays;
-            play.has_new_arguments = true;
-            self.run.stamp.update(|stamp| *stamp = stamp.take().map(|stamp| Stamp { inputs, data, ..stamp }));
+            play.job = Job { expressions, arrays, exact, ..play.job.clone() };
+            play.offered = Some(Work { sources: play.job.sources.clone(), entry: play.job.entry.clone(), ..work });
+            play.is_changed = true;
         }
     }
 
-    fn next_frame(self) {
-        // With no frame yet, this call is left over from a play that was stopped.
-        if let Some(play) = self.play.write_value().as_mut().filter(|_| self.frames.get_untracked() > 0) {
-            self.send(&match std::mem::take(&mut play.has_new_arguments) {
-                true => Request::Play { job: play.job.clone(), device: play.device.clone(), afresh: false },
-                false => Request::Frame,
-            });
+    fn show_frame(self, state: State, results: Results) {
+        let number = self.last_frame.read_untracked().as_ref().map_or(0, |frame| frame.number) + 1;
+        self.last_frame.set(Some(Frame { number, state }));
+        self.frame_number.set(Some(number));
+        self.results.set(Some(results));
+        if let Some(work) =
+            self.play.write_value().as_mut().filter(|play| !play.is_changed).and_then(|play| play.offered.take())
+        {
+            self.run.work.set(Some(work));
+            self.refusal.set(None);
         }
+        request_animation_frame(move || {
+            // Otherwise this call is left over from a play that was stopped.
+            if self.frame_number.get_untracked() == Some(number) {
+                self.next_frame()
+            }
+        });
+    }
+
+    fn next_frame(self) {
+        let Some(play) = &mut *self.play.write_value() else { return };
+        if !std::mem::take(&mut play.is_changed) {
+            return self.send(&Request::Frame);
+        }
+        let from = self.last_frame.get_untracked().unwrap_or_default().state;
+        self.send(&Request::Play { job: play.job.clone(), device: play.device.clone(), from });
+    }
+}
+
+/// In the place of the one with its key, or else at the end.
+fn put<T>(items: &mut Vec<T>, item: T, key: fn(&T) -> String) {
+    match items.iter_mut().find(|other| key(other) == key(&item)) {
+        Some(other) => *other = item,
+        None => items.push(item),
     }
 }

@@ -40,6 +40,20 @@ impl Storage {
     }
 }
 
+/// A name that no other tab will make, and that sorts after the earlier ones.
+pub fn new_id() -> String {
+    format!("{}-{:08x}", js_sys::Date::now(), (js_sys::Math::random() * 4e9) as u32)
+}
+
+/// The name and the port that the page was opened at. A browser keeps separate storage for each.
+pub fn host() -> String {
+    window().location().host().unwrap_or_default()
+}
+
+pub fn is_on_this_machine() -> bool {
+    ["127.0.0.1", "localhost"].contains(&window().location().hostname().unwrap_or_default().as_str())
+}
+
 pub fn fragment() -> String {
     window().location().hash().unwrap_or_default().trim_start_matches('#').into()
 }

@@ -1,46 +1,43 @@
-//! Generated code, line by line against its source.
+//! Generated code and schedules, line by line against their source.
 
-use super::{part, remarks};
+use super::remarks;
+use super::widgets::{block, button, checkbox, host, live, span};
 use crate::bridge::{self, Listing, callback};
-use crate::state::Page;
+use crate::state::{Page, Pointed, effect, part};
 use leptos::prelude::*;
 use squall_runner::analysis::{Code, Language};
 
 pub fn view(page: Page, language: Language, title: &'static str) -> AnyView {
     let compiler = page.compiler;
     let outcome = part(move || {
-        compiler
-            .compiled
-            .read()
-            .as_ref()
-            .filter(|compiled| compiled.language == language)
-            .map(|compiled| compiled.code.clone())
+        let compiled = compiler.compiled.read();
+        compiled.as_ref().filter(|compiled| compiled.language == language).map(|compiled| compiled.code.clone())
     });
     let code = part(move || outcome.get().and_then(Result::ok));
-    let host = NodeRef::<leptos::html::Div>::new();
-    let listing = RwSignal::new_local(None::<Listing>);
-    let on_point = move |line: usize| {
-        let source_line = code.read_untracked().as_ref().and_then(|code| *code.source_lines.get(line - 1)?);
-        source_line.map_or_else(|| page.pointed.set(None), |line| page.point(line, false));
+    let on_point = move |lines: Vec<usize>| {
+        let line = code.read_untracked().as_ref().and_then(|code| *code.source_lines.get(lines[0] - 1)?);
+        page.point(line.map(|line| Pointed { lines: line..=line, in_source: false }))
     };
-    host.on_load(move |host| listing.set(Some(bridge::create_listing(&host, title, callback(on_point)))));
-    on_cleanup(move || _ = listing.try_get_untracked().flatten().map(|listing| listing.destroy()));
-    Effect::new(move |drawn: Option<Option<(String, Option<String>)>>| {
-        let (listing, Code { text, source_lines, previous }) = listing.get().zip(code.get())?;
-        if drawn.flatten().is_none_or(|drawn| (&drawn.0, &drawn.1) != (&text, &previous)) {
-            listing.show(&text, previous.as_deref());
-        }
+    let (element, listing) =
+        host("listing", move |parent| bridge::create_listing(parent, title, callback(on_point)), Listing::destroy);
+    effect(move || {
+        let listing = listing.get()?;
+        let code = code.read();
+        let Some(Code { text, source_lines, earlier }) = &*code else {
+            listing.show("", None);
+            return None;
+        };
+        listing.show(text, earlier.as_deref().filter(|earlier| earlier != text));
         let pointed = page.pointed.get();
-        let lines = (1..)
-            .zip(source_lines)
-            .filter(|(_, source_line)| source_line.is_some() && *source_line == pointed.map(|pointed| pointed.line));
-        listing
-            .light(&lines.map(|(line, _)| line).collect::<Vec<_>>(), pointed.is_some_and(|pointed| pointed.in_source));
-        Some((text, previous))
+        let is_lit =
+            |line: &Option<usize>| pointed.as_ref().zip(*line).is_some_and(|(own, line)| own.lines.contains(&line));
+        let lit: Vec<_> = (1..).zip(source_lines).filter(|(_, line)| is_lit(line)).map(|(number, _)| number).collect();
+        listing.light(&lit, pointed.is_some_and(|pointed| pointed.in_source));
+        Some(())
     });
 
-    let text = move || code.get_untracked().map(|code| code.text).unwrap_or_default();
-    let copy = move |_| {
+    let text = move || code.get().map(|code| code.text).unwrap_or_default();
+    let copy = move || {
         let text = text();
         wasm_bindgen_futures::spawn_local(async move {
             let outcome =
@@ -48,32 +45,45 @@ pub fn view(page: Page, language: Language, title: &'static str) -> AnyView {
             page.notice.set(Some(outcome.into()));
         });
     };
-    let ending = if language == Language::Wasm { "wat".into() } else { title.to_lowercase() };
-    let state = move || match &*code.read() {
-        _ if compiler.has_errors.get() => "The code follows once the errors are mended.",
-        Some(Code { previous: None, .. }) if compiler.wants_diff.get() => "No edit has changed the code yet.",
-        _ => "Point at a line, here or in the source, to light its counterpart.",
+    let ending = match language {
+        Language::Wasm => "wat".into(),
+        Language::Schedule => "txt".into(),
+        _ => title.to_lowercase(),
     };
-    view! {
-        <div class="code">
-            <div class="tools">
-                <span class="hint">{state}</span>
-                <label title="Against the last source whose code was different"><input type="checkbox" bind:checked=compiler.wants_diff />"Diff"</label>
-                <button disabled=move || code.read().is_none() on:click=copy>"Copy"</button>
-                <button disabled=move || code.read().is_none() on:click=move |_| bridge::download(&format!("kernel.{ending}"), text().into())>"Download"</button>
-            </div>
-            {move || remarks::problems(page, outcome.get().and_then(Result::err).into_iter().collect())}
-            <div class="listing" hidden=move || code.read().is_none() node_ref=host></div>
-            {notes(page)}
-        </div>
-    }
-    .into_any()
+    let shows_diff = move || page.desk.document.read().settings.shows_diff;
+    let state = move || match (&*code.read(), compiler.baselines.before_edit().map(|baseline| baseline.occasion)) {
+        _ if compiler.has_errors.get() => "The code follows once the errors are mended.".into(),
+        _ if !shows_diff() => "Point at a line, here or in the source, to light its counterpart.".into(),
+        (_, None) => "The source has not been edited yet.".into(),
+        (Some(Code { earlier: None, .. }), _) if compiler.is_fresh.get() => {
+            "The earlier source has no such code.".into()
+        }
+        (Some(Code { text, earlier: Some(earlier), .. }), Some(occasion)) if text == earlier => {
+            format!("The edits since {occasion} have not changed this code.")
+        }
+        (_, Some(occasion)) => format!("The changes since {occasion}."),
+    };
+    let has_code = move || code.read().is_some();
+    let tools = [
+        live(move || span("hint", state())),
+        checkbox(
+            "Diff".into_any(),
+            "What your edits have changed",
+            move || Some(shows_diff()),
+            move |is_ticked| page.desk.arrange(|settings| settings.shows_diff = is_ticked),
+        ),
+        button("Copy").enabled(has_code).does(copy),
+        button("Download").enabled(has_code).does(move || bridge::download(&format!("kernel.{ending}"), text().into())),
+    ];
+    let refusal = move || Some(remarks::problem(page, None, outcome.get()?.err()?, move || compiler.sources()));
+    block("code", [block("tools", tools), live(refusal), element, notes(page)])
 }
 
 fn notes(page: Page) -> AnyView {
     let notes = part(move || {
         let mut notes = page.compiler.notes.get();
-        if page.runs.run.stamp.read().as_ref().is_some_and(|stamp| stamp.source == page.desk.work.read().source) {
+        if page.runs.run.work.read().as_ref().is_some_and(|work| work.sources == page.desk.document.read().work.sources)
+        {
             notes.extend(page.runs.rows.read().first().into_iter().flat_map(|row| row.measured.notes.clone()));
         }
         notes
@@ -81,7 +91,7 @@ fn notes(page: Page) -> AnyView {
     view! {
         <details class="slow" open hidden=move || notes.read().is_empty()>
             <summary>"Slow lines"</summary>
-            {move || remarks::notes(page, notes.get())}
+            {live(move || remarks::notes(page, "Slow lines", notes.get(), move || page.compiler.sources()))}
         </details>
     }
     .into_any()

@@ -1,10 +1,11 @@
 //! The task graph of a run. Each array is an upright line from the host and back, which the tasks cross in order.
 
-use super::{milliseconds, part, progress};
+use super::widgets::{block, button, live, paragraph, span};
+use super::{devices, milliseconds, progress};
 use crate::bridge;
 use crate::state::Page;
 use leptos::prelude::*;
-use squall_runner::job::{Task, Use};
+use squall_runner::measured::{Task, Use};
 
 const TASK_WIDTH: usize = 210;
 const ROW: usize = 62;
@@ -15,31 +16,17 @@ const ACCENT: &str = "#2f7fd8";
 const FAINT: &str = "#8892a0";
 
 pub fn view(page: Page) -> AnyView {
-    let rows = page.runs.rows;
-    let chosen = RwSignal::new(None::<String>);
+    let (choice, shown) = devices::choice(page);
     let host = NodeRef::<leptos::html::Div>::new();
-    let profiled = move || rows.get().into_iter().filter(|row| !row.measured.tasks.is_empty());
-    let shown = part(move || {
-        let row =
-            profiled().min_by_key(|row| (Some(&row.device.label) != chosen.read().as_ref(), row.device.is_cpu()))?;
-        Some((row.device.label, row.measured.tasks))
-    });
-    let download = move |_| {
-        if let Some(host) = host.get_untracked() {
-            bridge::download("graph.svg", host.inner_html().into())
-        }
-    };
-    let option = move |label: String| view! { <option prop:selected=shown.read().as_ref().is_some_and(|(shown, _)| *shown == label)>{label.clone()}</option> };
+    let download =
+        move || host.get().into_iter().for_each(|host| bridge::download("graph.svg", host.inner_html().into()));
+    let invitation = "Press Run to see the tasks, what they read and write, what is copied, and how long each takes.";
     view! {
-        {progress(page, page.runs.run, "Press Run to see the tasks, what they read and write, what is copied, and how long each takes.")}
+        {progress::view(page, page.runs.run, invitation)}
         <div hidden=move || shown.read().is_none()>
-            <div class="tools">
-                <label>"Device"<select on:change=move |event| chosen.set(Some(event_target_value(&event)))>{move || profiled().map(|row| option(row.device.label)).collect_view()}</select></label>
-                <span class="hint">"○ reads, ● writes, ↓ copied"</span>
-                <button on:click=download>"Download"</button>
-            </div>
-            <div class="wide graph" tabindex="0" node_ref=host>{move || shown.get().map(|(_, tasks)| drawing(&tasks))}</div>
-            <p class="hint">"From one warm run that waits after each launch, so the times add up to more than a run's."</p>
+            {block("tools", [choice, span("hint", "○ reads, ● writes, ↓ copied"), button("Download").does(download)])}
+            <div class="wide graph" tabindex="0" node_ref=host>{live(move || shown.get().map(|row| drawing(&row.measured.tasks)))}</div>
+            {paragraph("hint", "From one run that waits after each launch, so the times add up to more than a run's.")}
         </div>
     }
     .into_any()

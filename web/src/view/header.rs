@@ -1,30 +1,54 @@
 //! The bar at the top: what is open, and what can be done with it.
 
-use super::part;
-use crate::state::{Activity, Origin, Page, Storage};
+use super::widgets::{all, anew, block, button, chooser, live, option, select};
+use crate::bridge;
+use crate::state::{Action, Origin, Page, Storage, part, storage};
 use leptos::prelude::*;
+use squall_runner::document::Document;
 use squall_shaders::GALLERY;
 
-const THEMES: [&str; 3] = ["system", "light", "dark"];
+const THEMES: [(&str, &str); 3] = [("system", "System theme"), ("light", "Light"), ("dark", "Dark")];
+const BLANK: &str = "use squall::prelude::*;\n\n#[kernel]\npub fn kernel() {\n    \n}\n";
 
 pub fn view(page: Page) -> AnyView {
-    let is_idle = part(move || page.runs.activity.get() == Activity::Idle);
-    let cannot_start = move || page.compiler.has_errors.get() || !is_idle.get();
+    let is_busy = part(move || page.is_busy());
+    let is_sound = move || !page.compiler.has_errors.get();
+    let start = move |text, action: Action| {
+        (button(text).enabled(move || is_sound() && !is_busy.get()), move || page.ask_for(action.clone()))
+    };
+    let (run, on_run) = start("Run", Action::Run);
+    let (play, on_play) = start("Play", Action::Play);
+    let has_frame = part(move || page.runs.last_frame.read().is_some());
+    let resume = move || {
+        let (resume, on_resume) = start("Resume", Action::Resume);
+        has_frame.get().then(|| resume.title("Play on from the last frame").does(on_resume))
+    };
+    let actions = [
+        run.class("primary").title("Ctrl+Enter").does(on_run),
+        play.title("Execute again and again, each time from the last results").does(on_play),
+        button("Stop").enabled(move || is_busy.get()).does(move || page.stop()),
+        live(resume),
+    ];
+    let blank = move || {
+        if page.may_leave() {
+            page.desk.open_new(Document::new("Untitled", BLANK));
+            bridge::focus("editor");
+        }
+    };
+    let extras = [
+        button("New").class("quiet").title("A blank draft").does(blank),
+        chooser("Open…", "Open source files, data or a model".into(), true),
+        button("Share").class("quiet").does(move || page.share()),
+        button("Export Cargo project").class("quiet").enabled(is_sound).does(move || page.ask_for(Action::Export)),
+        theme(),
+    ];
     view! {
         <header>
             <h1><img src="icon.svg" alt="" />"Squall"</h1>
             {examples(page)}
-            <div class="actions">
-                <button class="primary" title="Ctrl+Enter" disabled=cannot_start on:click=move |_| page.run()>"Run"</button>
-                <button title="Execute again and again, each time from the last results" disabled=cannot_start on:click=move |_| page.play()>"Play"</button>
-                <button disabled=move || is_idle.get() on:click=move |_| page.runs.stop()>"Stop"</button>
-            </div>
+            {block("actions", actions)}
             {entries(page)}
-            <div class="extras">
-                <button class="quiet" on:click=move |_| page.share()>"Share"</button>
-                <button class="quiet" disabled=move || page.compiler.has_errors.get() on:click=move |_| page.data.export(page.job())>"Export Cargo project"</button>
-                {theme()}
-            </div>
+            {block("extras", extras)}
         </header>
     }
     .into_any()
@@ -32,62 +56,51 @@ pub fn view(page: Page) -> AnyView {
 
 fn examples(page: Page) -> AnyView {
     let desk = page.desk;
-    let option = move |key: String, title: String| {
-        view! { <option value=key.clone() prop:selected=move || desk.origin.read().key() == key>{title}</option> }
-    };
-    let your_work = move || {
-        let link = match desk.origin.get() {
-            origin @ Origin::Link => Some((origin.key().into(), "Shared link".into())),
-            origin @ Origin::Model => Some((origin.key().into(), desk.work.read_untracked().title.clone())),
+    let options = move || {
+        let origin = desk.origin.get();
+        let open = origin.key();
+        let drafts = desk.drafts.get();
+        let unlisted = match origin {
+            Origin::Link => Some("Shared link".into()),
+            Origin::Draft(_) if drafts.iter().all(|draft| draft.key != open) => {
+                Some(format!("{} (not saved)", desk.document.read_untracked().title))
+            }
             _ => None,
         };
-        let options: Vec<_> =
-            link.into_iter().chain(desk.drafts.get()).map(|(key, title)| option(key, title)).collect();
-        (!options.is_empty()).then(|| view! { <optgroup label="Your work">{options}</optgroup> })
+        let listed = drafts.iter().map(|draft| {
+            option(&draft.key, if draft.title.trim().is_empty() { "Untitled" } else { &draft.title }, draft.key == open)
+        });
+        let own = all(unlisted.map(|title| option(open, title, true)).into_iter().chain(listed));
+        let gallery = all(GALLERY.iter().map(|example| option(example.name, example.title, example.name == open)));
+        let heading = format!("{} drafts at {}", if drafts.is_empty() { "No" } else { "Your" }, storage::host());
+        anew(
+            view! { <optgroup label=heading>{own}</optgroup><optgroup label="Gallery">{gallery}</optgroup> }.into_any(),
+        )
     };
-    view! {
-        <div class="field examples">
-            <label for="example">"Example"</label>
-            <select id="example" on:change=move |event| _ = desk.open(&event_target_value(&event))>
-                <optgroup label="Gallery">{GALLERY.iter().map(|example| option(example.name.into(), example.title.into())).collect_view()}</optgroup>
-                {your_work}
-            </select>
-        </div>
-    }
-    .into_any()
+    select("example", "Example", live(options), move |key| {
+        if !page.may_leave() || !desk.open(&key) {
+            // The menu goes back to what is open.
+            desk.origin.notify();
+        }
+    })
 }
 
 fn entries(page: Page) -> AnyView {
-    let entries = part(move || {
-        page.compiler.compiled.read().as_ref().map(|compiled| compiled.entries.clone()).unwrap_or_default()
-    });
-    let option = move |name: String| {
-        let label = name.clone();
-        view! { <option prop:selected=move || page.compiler.compiled.read().as_ref().is_some_and(|compiled| compiled.entry == name)>{label}</option> }
-    };
-    view! {
-        <div class="field" hidden=move || { entries.read().len() < 2 }>
-            <label for="entry">"Entry"</label>
-            <select id="entry" on:change=move |event| page.desk.choose_entry(event_target_value(&event))>
-                {move || entries.get().into_iter().map(option).collect_view()}
-            </select>
-        </div>
-    }
-    .into_any()
+    let compiled = page.compiler.compiled;
+    let entries = part(move || compiled.read().as_ref().map(|own| (own.entries.clone(), own.entry.clone())));
+    live(move || {
+        let (names, chosen) = entries.get().filter(|(names, _)| names.len() > 1)?;
+        let options = all(names.iter().map(|name| option(name, name, *name == chosen)));
+        Some(select("entry", "Entry", options, move |name| page.desk.choose(|work| work.entry = Some(name))))
+    })
 }
 
 fn theme() -> AnyView {
     let apply = |theme: &str| _ = document().document_element().map(|root| root.set_attribute("data-theme", theme));
-    let stored = Storage::Lasting.get("theme").unwrap_or_default();
+    let stored = Storage::Lasting.get("theme").unwrap_or(THEMES[0].0.into());
     apply(&stored);
-    let choose = move |event| {
-        Storage::Lasting.set("theme", &event_target_value(&event));
-        apply(&event_target_value(&event));
-    };
-    let titles = ["System theme", "Light", "Dark"];
-    let options = THEMES
-        .into_iter()
-        .zip(titles)
-        .map(|(theme, title)| view! { <option value=theme selected=theme == stored>{title}</option> });
-    view! { <select class="quiet" aria-label="Theme" on:change=choose>{options.collect_view()}</select> }.into_any()
+    select("theme", "Theme", all(THEMES.map(|(theme, title)| option(theme, title, theme == stored))), move |theme| {
+        Storage::Lasting.set("theme", &theme);
+        apply(&theme);
+    })
 }

@@ -1,87 +1,123 @@
 //! A control for each of the entry's parameters.
 
-use super::{outputs, part};
+use super::widgets::{Field, all, anew, block, chooser, link, live, span};
 use crate::bridge;
-use crate::state::Page;
+use crate::state::{Action, Page, part};
 use leptos::prelude::*;
-use squall_runner::analysis::Parameter;
-use wasm_bindgen::closure::Closure;
-use web_sys::{File, HtmlInputElement};
+use squall_runner::arguments::{Derived, Obstacle, Parameter, array_for, derived};
+use squall_runner::document::{Attachment, Value};
+use squall_runner::output::describe;
 
 pub fn view(page: Page) -> AnyView {
-    let parameters = page.compiler.parameters;
-    let on_drop = move |file: File, aimed_at: Option<String>| {
-        if let Some(module) = file.name().strip_suffix(".rs") {
-            return super::source::take_module(page, module.into(), file);
-        }
-        let mut meant = parameters.get_untracked();
-        meant.retain(|parameter| aimed_at.as_ref().is_none_or(|name| *name == parameter.name));
-        page.data.take(meant, file);
+    let Page { desk, compiler, data, .. } = page;
+    let has_weights = move |name: &str| desk.document.read().work.file_for(name).is_some_and(|file| file.is_weights);
+    let shown =
+        part(move || Vec::from_iter(compiler.parameters.get().into_iter().filter(|own| !has_weights(&own.name))));
+    let derived =
+        part(move || derived(&desk.document.read().work, &compiler.parameters.read(), &|file| data.read(file)));
+    let unused = part(move || {
+        let work = &desk.document.read().work;
+        let is_taken = |name: &String| compiler.parameters.read().iter().any(|own| own.name == *name);
+        let is_unused = |name: &&String| compiler.compiled.read().is_some() && !is_taken(name) && !has_weights(name);
+        let names = work.arguments.keys().filter(is_unused);
+        Vec::from_iter(names.filter_map(|name| Some((name.clone(), work.file_for(name)?.name.clone()))))
+    });
+    let leftover = move |(name, file): (String, String)| {
+        block("remark", [span("", format!("{file} waits for a parameter `{name}`. ")), remove(page, name)])
     };
-    bridge::on_file_drop(Closure::<dyn Fn(File, Option<String>)>::new(on_drop).into_js_value());
+    let misfit = move || derived.get().err().map(|obstacle| block("remark bad", [obstacle.to_string().into_any()]));
     view! {
-        <details class="parameters" open hidden=move || parameters.read().is_empty()>
-            <summary>"Parameters"<span class="hint">"Drop an .npy, a CSV or an image on an array, or an .onnx model."</span></summary>
-            <div class="rows"><For each=move || parameters.get() key=Parameter::clone children=move |parameter| row(page, parameter) /></div>
+        <details class="parameters" open hidden=move || shown.read().is_empty() && data.files.read().is_empty()>
+            <summary>"Parameters"{span("hint", "Drop an .npy, a CSV or an image on an array, or an .onnx model.")}</summary>
+            <div class="rows">
+                <For each=move || shown.get() key=Parameter::clone children=move |parameter| row(page, parameter, derived) />
+                {live(misfit)}
+                {live(move || weights(page))}
+                {live(move || all(unused.get().into_iter().map(leftover)))}
+            </div>
         </details>
     }
     .into_any()
 }
 
-fn row(page: Page, parameter: Parameter) -> AnyView {
-    let Parameter { name, type_name, .. } = parameter.clone();
-    let is_array = parameter.is_array();
-    let parameter = StoredValue::new(parameter);
-    let has_file = part(move || page.data.uploads.read().contains_key(&parameter.read_value().name));
-    let choose = move |event| {
-        let input: HtmlInputElement = event_target(&event);
-        if let Some(file) = input.files().and_then(|files| files.get(0)) {
-            page.data.take(vec![parameter.get_value()], file)
+type DerivedValues = Memo<Result<Vec<Derived>, Obstacle>>;
+
+fn field_id(parameter: &str) -> String {
+    format!("parameter-{parameter}")
+}
+
+fn weights(page: Page) -> Option<AnyView> {
+    let files = page.data.files.read();
+    let mut weights = files.iter().filter(|file| file.is_weights);
+    let first = weights.next()?;
+    let model = first.name.trim_end_matches(".safetensors");
+    Some(match page.data.array(first) {
+        Some(Err(_)) => {
+            block("remark bad", [format!("The weights are not in this browser. Load {model} again.").into_any()])
         }
-        // So that choosing the same file again reads it again.
-        input.set_value("");
+        _ => block("remark", [format!("{model} gives the weights of {} more.", 1 + weights.count()).into_any()]),
+    })
+}
+
+fn row(page: Page, parameter: Parameter, derived: DerivedValues) -> AnyView {
+    let Parameter { name, type_name, is_array, .. } = parameter.clone();
+    let parameter = StoredValue::new(parameter);
+    let file = part(move || page.desk.document.read().work.file_for(&parameter.read_value().name).cloned());
+    let has_file = part(move || file.read().is_some());
+    let control = move || {
+        let has_file = has_file.get();
+        anew(untrack(|| if has_file { attachment(page, parameter, file) } else { value(page, parameter, derived) }))
     };
-    let chooser = is_array.then(|| view! { <label class="file">"File…"<input type="file" aria-label=format!("File for {name}") on:change=choose /></label> });
+    let chooser = is_array.then(|| chooser("File…", format!("File for {name}"), false));
     view! {
         <div class="parameter" data-parameter=is_array.then(|| name.clone())>
-            <span><label for=format!("parameter-{name}")>{name.clone()}</label>" "<span class="type">{type_name}</span></span>
-            <div class="control">
-                {move || if has_file.get() { upload(page, parameter.get_value().name) } else { value(page, parameter) }}
-                {chooser}
-            </div>
+            <span><label for=field_id(&name)>{name.clone()}</label>" "{span("type", type_name)}</span>
+            {block("control", [live(control)].into_iter().chain(chooser))}
         </div>
     }
     .into_any()
 }
 
-fn value(page: Page, parameter: StoredValue<Parameter>) -> AnyView {
+fn value(page: Page, parameter: StoredValue<Parameter>, derived: DerivedValues) -> AnyView {
     let Parameter { name, type_name, default, .. } = parameter.get_value();
-    let id = format!("parameter-{name}");
-    let usual = default.unwrap_or_default();
-    let usual_text = move || parameter.get_value().default.unwrap_or_default();
-    let text = part(move || {
-        page.desk.work.read().inputs.get(&parameter.read_value().name).cloned().unwrap_or_else(usual_text)
-    });
-    let set = move |new: String| {
-        let name = parameter.get_value().name;
-        let new = Some(new.trim().to_owned()).filter(|new| !new.is_empty() && *new != usual_text());
-        if page.desk.work.read_untracked().inputs.get(&name) != new.as_ref() {
-            page.desk.edit(|work| {
-                work.inputs.remove(&name);
-                work.inputs.extend(new.map(|new| (name, new)));
-            });
+    let typed = part(move || parameter.read_value().typed(&page.desk.document.read().work).map(String::from));
+    let derived =
+        part(move || derived.get().ok()?.into_iter().find(|own| own.parameter == parameter.read_value().name));
+    let text = move || {
+        typed.get().or(derived.get().map(|own| own.value.to_string())).unwrap_or_else(|| parameter.get_value().default)
+    };
+    let set = move |text: String| {
+        let Parameter { name, default, .. } = parameter.get_value();
+        // With a file, a dimension's own default is a choice too.
+        let is_usual = text.trim().is_empty() || text.trim() == default && page.data.files.read_untracked().is_empty();
+        let value = (!is_usual).then(|| Value { text: text.trim().into(), replaces: Some(default) });
+        page.desk.edit(|work| work.argument(&name).value = value);
+    };
+    let finish = move || page.ask_for(Action::TakeUpArguments);
+    let set_and_finish = move |text| {
+        set(text);
+        finish();
+    };
+    let mark = move || {
+        let Parameter { name, default, .. } = parameter.get_value();
+        let reset = link("Reset").label(format!("Reset {name} to {default}")).does(move || {
+            set_and_finish(String::new());
+            bridge::focus(&field_id(&name));
+        });
+        match derived.get() {
+            Some(Derived { file, .. }) => Some(span("faint", format!("from {file}"))),
+            None => (typed.read().is_some() && !default.is_empty()).then(|| all([span("tag", "changed"), reset])),
         }
     };
     if type_name == "bool" {
-        let toggle = move |event| set(event_target_checked(&event).to_string());
-        return view! { <input type="checkbox" id=id prop:checked=move || *text.read() == "true" on:change=toggle /> }
+        let toggle = move |event| set_and_finish(event_target_checked(&event).to_string());
+        return view! { <input type="checkbox" id=field_id(&name) prop:checked=move || text() == "true" on:change=toggle />{live(mark)} }
             .into_any();
     }
     let number = |text: &str| text.replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite());
-    let slider = number(&usual).map(|usual| {
-        let is_float = type_name.starts_with('f');
+    let slider = number(&default).map(|usual| {
         let reach = if usual == 0.0 { 1.0 } else { 2.0 * usual };
-        let step = if is_float { (reach.abs() / 200.0).to_string() } else { "1".into() };
+        let step = if type_name.starts_with('f') { (reach.abs() / 200.0).to_string() } else { "1".into() };
         view! {
             <input
                 type="range"
@@ -89,45 +125,62 @@ fn value(page: Page, parameter: StoredValue<Parameter>) -> AnyView {
                 min=reach.min(0.0).to_string()
                 max=reach.max(0.0).to_string()
                 step=step
-                prop:value=move || number(&text.read()).unwrap_or(usual)
-                on:input=move |event| set(event_target_value(&event))
+                prop:value=move || number(&text()).unwrap_or(usual)
+                on:input=move |event| set_and_finish(event_target_value(&event))
             />
         }
     });
-    let placeholder = if usual.is_empty() { "a value is needed".into() } else { usual };
-    view! {
-        <input type="text" id=id spellcheck="false" autocapitalize="off" placeholder=placeholder prop:value=move || text.get() on:change=move |event| set(event_target_value(&event)) />
-        {slider}
-    }
-    .into_any()
+    let field = Field {
+        id: field_id(&name),
+        class: "",
+        label: name,
+        placeholder: if default.is_empty() { "a value is needed".into() } else { default },
+        text: Box::new(text),
+        on_key: Box::new(set),
+        // The `1` on the way to `1e-3` could wreck a simulation.
+        on_finish: Box::new(finish),
+    };
+    all([field.view(), slider.into_any(), live(mark)])
 }
 
-fn upload(page: Page, name: String) -> AnyView {
-    let id = format!("parameter-{name}");
-    let name = StoredValue::new(name);
-    let upload = move || page.data.uploads.read().get(&*name.read_value()).cloned();
+fn remove(page: Page, name: String) -> AnyView {
+    link("Remove").does(move || {
+        page.desk.edit(|work| work.argument(&name).file = None);
+        bridge::focus(&field_id(&name));
+    })
+}
+
+fn attachment(page: Page, parameter: StoredValue<Parameter>, file: Memo<Option<Attachment>>) -> AnyView {
+    let name = parameter.get_value().name;
     let about = move || {
-        upload().map(|upload| match upload.array {
-            None => view! { <span>{format!("Reading {}…", upload.name)}</span> }.into_any(),
-            Some(Ok(array)) => {
-                view! { <span>{format!("{}: {}", upload.name, outputs::describe(&array.0))}</span> }.into_any()
-            }
-            Some(Err(message)) => view! { <span class="bad">{message}</span> }.into_any(),
-        })
+        let file = file.get()?;
+        let work = &page.desk.document.read_untracked().work;
+        Some(
+            match page
+                .data
+                .array(&file)
+                .and_then(|array| array_for(work, &parameter.read_value().name, &|_| array.clone()))
+            {
+                None => span("", format!("Reading {}…", file.name)),
+                Some(Ok(array)) => span("", format!("{}: {}", file.name, describe(&array.0))),
+                Some(Err(Obstacle::Unreadable { cause, .. })) => span("bad", cause),
+                Some(Err(obstacle)) => span("bad", obstacle.to_string()),
+            },
+        )
     };
-    view! {
-        <span class="upload" role="status">{about}</span>
-        <input
-            type="text"
-            class="part"
-            hidden=move || upload().is_some_and(|upload| !upload.has_parts())
-            id=id
-            placeholder="columns"
-            title="A table's columns by name, an archive's array, or grey, rgb or rgba for an image"
-            prop:value=move || upload().map(|upload| upload.part)
-            on:change=move |event| page.data.choose_part(name.get_value(), event_target_value(&event))
-        />
-        <button class="link" on:click=move |_| page.data.remove(&name.get_value())>"Remove"</button>
-    }
-    .into_any()
+    let choose = move |part: String| {
+        let name = parameter.get_value().name;
+        page.desk.edit(|work| work.argument(&name).file.iter_mut().for_each(|file| file.part = part.trim().into()))
+    };
+    let is_image = file.read().as_ref().is_some_and(Attachment::is_image);
+    let part = Field {
+        id: field_id(&name),
+        class: "part",
+        label: name.clone(),
+        placeholder: if is_image { "grey, rgb or rgba" } else { "columns, as x,y or 2,3" }.into(),
+        text: Box::new(move || file.get().map(|file| file.part).unwrap_or_default()),
+        on_key: Box::new(choose),
+        on_finish: Box::new(|| ()),
+    };
+    view! { <span class="upload" role="status">{live(about)}</span>{part.view()}{remove(page, name)} }.into_any()
 }

@@ -1,77 +1,101 @@
-//! The editor, with what to notice above it and its problems below.
+//! The editor, with the document's files above it and its problems below.
 
 use super::remarks;
-use crate::bridge::{self, callback, json};
-use crate::state::{Origin, Page, Tab};
+use super::widgets::{all, block, button, host, link, live, span};
+use crate::bridge::{self, Editor, callback, json};
+use crate::state::{Page, Pointed, confirm, effect, part};
 use leptos::prelude::*;
+use squall_runner::settings::Tab;
+use squall_runner::sources::ROOT;
 
 pub fn view(page: Page) -> AnyView {
     let Page { desk, compiler, editor, .. } = page;
-    let host = NodeRef::<leptos::html::Div>::new();
-    host.on_load(move |host| {
-        let on_change = callback(move |text: String| {
-            // The compiler starts at once, and works while the text is saved and drawn.
-            desk.work.write().source = text;
-            compiler.ask();
-            desk.edit(|_| ());
-        });
-        editor.set(Some(bridge::create_editor(&host, on_change, callback(move |line| page.point(line, true)))));
+    let open_file = part(move || desk.open_file());
+    let on_change = callback(move |text: String| {
+        let path = open_file.get_untracked();
+        desk.edit(|work| work.sources.set(&path, &text));
+        // The compiler starts at once, and works while the text is drawn.
+        compiler.ask();
     });
-    Effect::new(move || {
-        desk.opened.track();
-        if let Some(editor) = editor.get() {
-            let text = editor.open(&desk.work.read_untracked().source);
-            desk.work.write().source = text;
+    let on_point = move |lines: Vec<usize>| page.point(Some(Pointed { lines: lines[0]..=lines[1], in_source: true }));
+    let create = move |parent: &web_sys::HtmlDivElement| {
+        editor.set(Some(bridge::create_editor(parent, on_change, callback(on_point))))
+    };
+    let (element, _) = host("editor", create, |()| {});
+    let mut shown = None;
+    effect(move || {
+        let opening = desk.openings.get();
+        let path = open_file.get();
+        let editor = editor.get()?;
+        if shown.replace(opening) != Some(opening) {
+            editor.forget();
         }
+        page.show_file(&path);
+        Some(())
     });
-    Effect::new(move |_| editor.get().map(|editor| editor.underline(&json(&*compiler.problems.read()))));
-    Effect::new(move |_| editor.get().zip(compiler.glossary.get()).map(|(editor, terms)| editor.teach(&terms)));
-    Effect::new(move || {
+    effect(move || {
+        let problems = compiler.problems.read();
+        let own: Vec<_> = problems
+            .iter()
+            .filter(|own| own.place.as_ref().is_some_and(|place| place.file == *open_file.read()))
+            .collect();
+        // Otherwise the editor moves the old marks along with the text.
+        let is_fresh = compiler.is_fresh.get();
+        editor.get().filter(|_| is_fresh).map(|editor| editor.underline(&json(&own)))
+    });
+    effect(move || editor.get().zip(compiler.glossary.get()).map(|(editor, terms)| editor.teach(&terms)));
+    effect(move || {
         let pointed = page.pointed.get().filter(|_| matches!(page.tab.get(), Tab::Code(_)));
-        let (lines, scroll) = pointed.map(|pointed| (vec![pointed.line], !pointed.in_source)).unwrap_or_default();
-        page.with_editor(|editor| editor.light(&lines, scroll));
+        let lines = Vec::from_iter(pointed.as_ref().map(|pointed| *pointed.lines.start()));
+        page.with_editor(|editor: &Editor| editor.light(&lines, pointed.is_some_and(|pointed| !pointed.in_source)));
     });
-    let delete = move |_| {
-        if window().confirm_with_message("Delete this draft for good?").unwrap_or(false) {
-            desk.delete();
-        }
-    };
-    let about = move || match desk.origin.get() {
-        Origin::Example(example) => example.notice.into_any(),
-        Origin::Link => {
-            "This came from a link. Nothing runs until you say so, and your own work is in the menu above.".into_any()
-        }
-        Origin::Model => "Your model, as calls of operators. Its weights last until the page is closed.".into_any(),
-        Origin::Draft(_) => {
-            view! { "Saved in this browser as you type."<button class="link" on:click=delete>"Delete draft"</button> }
-                .into_any()
-        }
-    };
+    let problem = move |problem| remarks::problem(page, None, problem, move || compiler.sources());
     view! {
-        <p class="about">{about}</p>
-        <div class="editor" node_ref=host></div>
-        <div class="problems" aria-live="polite">{move || remarks::problems(page, compiler.problems.get())}</div>
+        {files(page, open_file)}
+        {element}
+        <div class="problems" aria-live="polite">{live(move || all(compiler.problems.get().into_iter().map(problem)))}</div>
     }
     .into_any()
 }
 
-/// Writes a module's file into the text, in the place of its `mod name;`, so that drafts and links hold it too.
-pub fn take_module(page: Page, module: String, file: web_sys::File) {
-    wasm_bindgen_futures::spawn_local(async move {
-        let items = wasm_bindgen_futures::JsFuture::from(file.text()).await.ok().and_then(|text| text.as_string());
-        let source = page.desk.work.read_untracked().source.clone();
-        let declaration = format!("mod {module};");
-        let is_in_code = |start: &usize| !source[..*start].rsplit('\n').next().is_some_and(|line| line.contains("//"));
-        let start = source.match_indices(&declaration).map(|(start, _)| start).find(is_in_code);
-        match (items, start) {
-            (Some(items), Some(start)) => {
-                let end = source[..start + declaration.len()].encode_utf16().count();
-                page.with_editor(|editor| editor.replace(end - 1, end, &format!(" {{\n{}\n}}", items.trim_end())));
-            }
-            (None, _) => page.notice.set(Some(format!("{module}.rs cannot be read."))),
-            (_, None) => {
-                page.notice.set(Some(format!("Write `{declaration}` where {module}.rs belongs, and drop it again.")))
-            }
+fn files(page: Page, open_file: Memo<String>) -> AnyView {
+    let paths = part(move || Vec::from_iter(page.desk.document.read().work.sources.paths().map(String::from)));
+    let tab = move |path: String| {
+        let own = path.clone();
+        button(&path).pressed(move || *open_file.read() == own).does(move || page.show_file(&path))
+    };
+    let remove = move || {
+        let path = open_file.get();
+        if confirm(&format!("Remove {path} from this draft for good?")) {
+            page.desk.edit(|work| work.sources.remove(&path));
+            bridge::focus("editor");
         }
-    });
+    };
+    block(
+        "files",
+        [
+            live(move || block("looks", paths.get().into_iter().map(tab))),
+            link("Add module").does(move || add_module(page)),
+            live(move || (*open_file.read() != ROOT).then(|| link("Remove module").does(remove))),
+            span("hint", "Escape and then Tab leaves the editor."),
+        ],
+    )
+}
+
+fn add_module(page: Page) {
+    let Ok(Some(answer)) = window().prompt_with_message("The module's name, as in `mod terms;`") else { return };
+    let name = answer.trim().trim_end_matches(".rs");
+    let sources = page.desk.document.read().work.sources.clone();
+    let is_name = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let declared = sources.place_for(&format!("{name}.rs"));
+    let path = declared.clone().unwrap_or(format!("{name}.rs"));
+    if !is_name || sources.has(&path) {
+        return page.notice.set(Some(format!("`{name}` is taken, or is no name for a module.")));
+    }
+    if declared.is_none() {
+        page.notice.set(Some(format!("To use {path}, write `mod {name};` in {ROOT}.")));
+    }
+    page.desk.edit(|work| work.sources.set(&path, ""));
+    page.show_file(&path);
+    bridge::focus("editor");
 }

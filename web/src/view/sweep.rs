@@ -1,23 +1,32 @@
 //! Time against size, and from what size a GPU is worth it.
 
-use super::plot::{self, Figure, Kind, Series};
-use super::{devices, grouped, milliseconds, part, progress};
+use super::plot::{self, Figure, Kind, Mark, Series};
+use super::widgets::{self, Field, all, block, button, cell, live, option, paragraph, select, span};
+use super::{agreement, devices, milliseconds, progress};
 use crate::bridge;
-use crate::protocol::Sizes;
-use crate::state::{Activity, Page};
+use crate::protocol::Disagreement;
+use crate::state::{Action, Page, part};
 use leptos::prelude::*;
-use squall_runner::analysis::Parameter;
-use squall_runner::compare::{Crossover, Point, crossover};
-use squall_runner::job::Offer;
+use squall_runner::arguments::{Parameter, derived};
+use squall_runner::offer::Offer;
+use squall_runner::output::grouped;
 use squall_runner::report;
+use squall_runner::settings::Sizes;
+use squall_runner::speed::{Point, crossover, sweep_verdict};
 
 pub fn view(page: Page) -> AnyView {
     let runs = page.runs;
     let invitation =
         "A sweep times each ticked device at doubling sizes, copies included, to find where a GPU starts to pay.";
+    let candidates = part(move || candidates(page));
+    let sizes = part(move || {
+        let candidates = candidates.read();
+        let set = page.desk.document.read().settings.sweep.clone();
+        set.filter(|set| candidates.iter().any(|own| own.name == set.parameter)).or(candidates.first().map(usual_sizes))
+    });
     let has_points = part(move || !runs.points.read().is_empty());
-    let export = move |_| {
-        let points = runs.points.read_untracked();
+    let export = move || {
+        let points = runs.points.read();
         let lines = points.iter().map(|Point { device, size, timing, agrees }| report::Line {
             device,
             size: Some(*size),
@@ -26,129 +35,156 @@ pub fn view(page: Page) -> AnyView {
         });
         bridge::download("sweep.csv", report::csv(lines));
     };
-    let figures = move || {
-        view! {
-            {plot::view("Time against size, on log axes".into(), move || Some(figure(&runs.swept.read(), &runs.points.read())))}
-            {move || verdicts(&runs.swept.read(), &runs.points.read())}
-            <div class="tools"><span class="hint">"A device leaves the sweep once a run takes a quarter of a second."</span><button on:click=export>"Export CSV"</button></div>
-            {move || table(&runs.swept.read(), &runs.points.read())}
-        }
+    let disagreement = move |Disagreement { device, size, agreement }| {
+        let subject = format!("At {} = {}, {device}", runs.swept.get(), grouped(size));
+        agreement::view(page, &subject, agreement, runs.sweep, sizes.get().map_or(Action::Run, Action::Sweep))
     };
-    view! { {devices::caveats(page)}{form(page)}{progress(page, runs.sweep, invitation)}{move || has_points.get().then(figures)} }.into_any()
+    let figures = move || {
+        let figure = move || Some(figure(&runs.swept.read(), &runs.points.read()));
+        let rule = "A device leaves the sweep once a run takes a quarter of a second.";
+        all([
+            plot::view("Time against size, on log axes".into(), figure, |_| {}),
+            live(move || verdicts(&runs.swept.read(), &runs.points.read())),
+            live(move || all(runs.disagreements.get().into_iter().map(disagreement))),
+            block("tools", [span("hint", rule), button("Export CSV").does(export)]),
+            live(move || table(&runs.swept.read(), &runs.points.read())),
+        ])
+    };
+    let has_sizes = part(move || sizes.read().is_some());
+    let lacking = "A sweep needs an integer parameter, or an array that is generated, as by #[input(uniform(1000))], and \
+                   not taken from a file.";
+    all([
+        devices::caveats(page),
+        live(
+            move || {
+                if has_sizes.get() { untrack(|| form(page, candidates, sizes)) } else { paragraph("notice", lacking) }
+            },
+        ),
+        progress::view(page, runs.sweep, invitation),
+        live(move || has_points.get().then(|| untrack(figures))),
+    ])
+}
+
+/// The likeliest first. What a file settles cannot be varied.
+fn candidates(page: Page) -> Vec<Parameter> {
+    let work = &page.desk.document.read().work;
+    let parameters = page.compiler.parameters.get();
+    let derived = derived(work, &parameters, &|file| page.data.read(file)).unwrap_or_default();
+    let is_free = |own: &&Parameter| {
+        work.file_for(&own.name).is_none() && derived.iter().all(|other| other.parameter != own.name)
+    };
+    let free = || parameters.iter().filter(|own| own.is_size).filter(is_free).cloned();
+    free().filter(|own| own.sizes_data).chain(free().filter(|own| !own.sizes_data)).collect()
+}
+
+fn whole_number(text: &str) -> Option<usize> {
+    text.replace(['_', ',', ' '], "").parse::<f64>().ok().filter(|size| size.fract() == 0.0).map(|size| size as usize)
 }
 
 fn usual_sizes(parameter: &Parameter) -> Sizes {
-    let usual = parameter.default.as_ref().and_then(|text| text.replace('_', "").parse::<usize>().ok());
-    let (from, to) = usual.map_or((256, 1 << 22), |usual| ((usual / 32).max(1), usual.saturating_mul(4).max(4)));
+    let (from, to) = match whole_number(&parameter.default) {
+        Some(usual) => ((usual / 32).max(1), usual.saturating_mul(4).max(4)),
+        None => (256, 1 << 22),
+    };
     Sizes { parameter: parameter.name.clone(), from, to }
 }
 
-fn form(page: Page) -> AnyView {
-    let candidates = part(move || {
-        let mut sizes: Vec<_> =
-            page.compiler.parameters.get().into_iter().filter(|parameter| parameter.is_size).collect();
-        sizes.sort_by_key(|parameter| !parameter.sizes_data);
-        sizes
-    });
-    let form = move || {
-        let Some(first) = candidates.read().first().map(usual_sizes) else {
-            return view! { <p class="notice">"A sweep needs an integer parameter, or an array that is generated, as by #[input(uniform(1000))]."</p> }.into_any();
-        };
-        let sizes = RwSignal::new(first);
-        let choose = move |event| {
-            if let Some(parameter) =
-                candidates.read_untracked().iter().find(|parameter| parameter.name == event_target_value(&event))
-            {
-                sizes.set(usual_sizes(parameter))
-            }
-        };
-        let option = |parameter: Parameter| view! { <option value=parameter.name.clone()>{format!("{}{}", parameter.name, if parameter.is_array() { ".len()" } else { "" })}</option> };
-        let number = |event| event_target::<web_sys::HtmlInputElement>(&event).value_as_number() as usize;
-        let start = move |event: leptos::ev::SubmitEvent| {
-            event.prevent_default();
-            page.sweep(sizes.get_untracked());
-        };
-        view! {
-            <form class="tools sizes" on:submit=start>
-                <label>"Vary"<select on:change=choose>{candidates.get().into_iter().map(option).collect_view()}</select></label>
-                <label>"from"<input type="number" required min="1" prop:value=move || sizes.read().from on:change=move |event| sizes.write().from = number(event) /></label>
-                <label>"to"<input type="number" required min=move || sizes.read().from prop:value=move || sizes.read().to on:change=move |event| sizes.write().to = number(event) /></label>
-                <button class="primary" disabled=move || page.compiler.has_errors.get() || page.runs.activity.get() != Activity::Idle>"Start sweep"</button>
-            </form>
-        }
-        .into_any()
+fn form(page: Page, candidates: Memo<Vec<Parameter>>, sizes: Memo<Option<Sizes>>) -> AnyView {
+    let set = move |sizes: Option<Sizes>| page.desk.arrange(|settings| settings.sweep = sizes);
+    let options = move || {
+        let chosen = sizes.get()?.parameter;
+        Some(all(candidates.read().iter().map(|own| option(&own.name, own.size_name(), own.name == chosen))))
     };
-    form.into_any()
+    let choose = move |name| set(candidates.read().iter().find(|own| own.name == name).map(usual_sizes));
+    let are_sound = move || sizes.get().is_some_and(|Sizes { from, to, .. }| (1..=to).contains(&from));
+    let start =
+        move || sizes.get().filter(|_| are_sound()).into_iter().for_each(|sizes| page.ask_for(Action::Sweep(sizes)));
+    let end = move |name: &'static str, of: fn(&mut Sizes) -> &mut usize| {
+        let on_key = move |text: String| {
+            let mut changed = sizes.get();
+            changed.iter_mut().for_each(|sizes| *of(sizes) = whole_number(&text).unwrap_or(0));
+            set(changed)
+        };
+        let field = Field {
+            id: name.into(),
+            class: "size",
+            label: name.into(),
+            placeholder: String::new(),
+            text: Box::new(move || sizes.get().map(|mut sizes| of(&mut sizes).to_string()).unwrap_or_default()),
+            on_key: Box::new(on_key),
+            on_finish: Box::new(|| ()),
+        };
+        block("field", [span("", name), field.view()])
+    };
+    let can_start = move || are_sound() && !page.compiler.has_errors.get() && !page.is_busy();
+    let advice = move || (!are_sound()).then(|| span("bad", "Give whole numbers from 1 on, with the smaller first."));
+    let controls = [
+        select("vary", "Vary", live(options), choose),
+        end("from", |sizes| &mut sizes.from),
+        end("to", |sizes| &mut sizes.to),
+        button("Start sweep").class("primary").enabled(can_start).does(start),
+        live(advice),
+    ];
+    block("tools sizes", controls)
 }
 
-fn devices_and_sizes(points: &[Point]) -> (Vec<&Offer>, Vec<usize>) {
+fn devices_in(points: &[Point]) -> Vec<&Offer> {
+    let mut devices: Vec<&Offer> = Vec::new();
+    for Point { device, .. } in points {
+        devices.extend(devices.iter().all(|known| known.key() != device.key()).then_some(device));
+    }
+    devices
+}
+
+fn sizes_in(points: &[Point]) -> Vec<usize> {
     let mut sizes: Vec<_> = points.iter().map(|point| point.size).collect();
     sizes.dedup();
-    (points.iter().take_while(|point| point.size == points[0].size).map(|point| &point.device).collect(), sizes)
+    sizes
 }
 
 fn time(points: &[Point], device: &Offer, size: usize) -> Option<f64> {
-    points.iter().find(|point| point.size == size && point.device.label == device.label).map(|point| point.timing.total)
+    points.iter().find(|point| point.size == size && point.device.key() == device.key()).map(|point| point.timing.total)
 }
 
 fn label(device: &Offer) -> String {
     format!("{}{}", device.label, if device.is_software { " (software)" } else { "" })
 }
 
-fn figure(parameter: &str, points: &[Point]) -> Figure {
-    let (devices, sizes) = devices_and_sizes(points);
-    let series = |device: &&Offer| Series {
-        label: label(device),
-        values: sizes
-            .iter()
-            .map(|size| time(points, device, *size).filter(|time| *time > 0.0).unwrap_or(f64::NAN))
-            .collect(),
-        is_dashed: device.is_software,
+fn figure(swept: &str, points: &[Point]) -> Figure {
+    let sizes = sizes_in(points);
+    let series = |device: &Offer| {
+        let times = || sizes.iter().map(|size| time(points, device, *size));
+        Series {
+            label: label(device),
+            values: times().map(|time| time.filter(|time| *time > 0.0).unwrap_or(f64::NAN)).collect(),
+            texts: times().map(|time| time.map(milliseconds).unwrap_or_default()).collect(),
+            is_dashed: device.is_software,
+        }
     };
-    let mark = |device: &&Offer| match crossover(device, points)? {
-        Crossover::From(size) => Some((size as f64, format!("{} overtakes", device.label))),
-        _ => None,
+    let mark = |device: &Offer| {
+        Some(Mark::Rule { x: crossover(device, points)? as f64, text: format!("{} is faster from here", device.label) })
     };
     Figure {
         kind: Kind::LogLog,
-        x_label: parameter.into(),
+        x_label: swept.into(),
         y_label: "ms, with copies",
         x: sizes.iter().map(|size| *size as f64).collect(),
-        series: devices.iter().map(series).collect(),
-        marks: devices.iter().filter_map(mark).collect(),
+        series: devices_in(points).into_iter().map(series).collect(),
+        marks: devices_in(points).into_iter().filter_map(mark).collect(),
     }
 }
 
-fn verdicts(parameter: &str, points: &[Point]) -> AnyView {
-    let verdict = |device: &Offer| {
-        let text = match crossover(device, points)? {
-            Crossover::From(size) => format!("overtakes the CPU from {parameter} = {}", grouped(size)),
-            Crossover::Always => "is ahead of the CPU at every size tried".into(),
-            Crossover::NotBy(size) => format!("has not overtaken the CPU by {parameter} = {}", grouped(size)),
-        };
-        Some(view! { <p class="verdict">{format!("{} {text}.", device.label)}</p> })
-    };
-    let disagreement = points.iter().find(|point| !point.agrees).map(|Point { device, size, .. }| {
-        view! { <p class="verdict bad">{format!("{} gives different results at {parameter} = {}.", device.label, grouped(*size))}</p> }
-    });
-    view! { {devices_and_sizes(points).0.into_iter().filter_map(verdict).collect_view()}{disagreement} }.into_any()
+fn verdicts(swept: &str, points: &[Point]) -> AnyView {
+    let verdicts = devices_in(points).into_iter().filter_map(|device| sweep_verdict(device, swept, points));
+    all(verdicts.map(|verdict| paragraph("verdict", verdict)))
 }
 
-fn table(parameter: &str, points: &[Point]) -> AnyView {
-    let (devices, sizes) = devices_and_sizes(points);
+fn table(swept: &str, points: &[Point]) -> AnyView {
+    let devices = devices_in(points);
     let row = |size| {
-        let cells = devices.iter().map(|device| view! { <td>{time(points, device, size).map(milliseconds)}</td> });
-        view! { <tr><th scope="row">{grouped(size)}</th>{cells.collect_view()}</tr> }
+        let time = |device: &&Offer| cell("", time(points, device, size).map(milliseconds).unwrap_or_default());
+        (grouped(size).into_any(), all(devices.iter().map(time)))
     };
-    let headings = [parameter.to_owned()].into_iter().chain(devices.iter().map(|device| label(device)));
-    view! {
-        <div class="wide" tabindex="0">
-            <table class="timings">
-                <caption>"Milliseconds at each size"</caption>
-                <thead><tr>{headings.map(|heading| view! { <th scope="col">{heading}</th> }).collect_view()}</tr></thead>
-                <tbody>{sizes.into_iter().map(row).collect_view()}</tbody>
-            </table>
-        </div>
-    }
-    .into_any()
+    let headings = [swept.to_owned()].into_iter().chain(devices.iter().map(|device| label(device)));
+    widgets::table("Milliseconds at each size", headings.collect(), sizes_in(points).into_iter().map(row).collect())
 }

@@ -1,33 +1,37 @@
 //! A run's comparison: the times as a table and as bars, the agreement, and the verdict.
 
 use super::devices::tag;
-use super::{grouped, milliseconds};
+use super::widgets::{self, all, button, cell, paragraph};
+use super::{agreement, milliseconds};
 use crate::bridge;
 use crate::protocol::Row;
+use crate::state::{Action, Page};
 use leptos::prelude::*;
-use squall_runner::compare::{self, Agreement};
-use squall_runner::job::{Offer, Timing};
-use squall_runner::report;
+use squall_runner::measured::Timing;
+use squall_runner::offer::Offer;
+use squall_runner::output::grouped;
+use squall_runner::{report, speed};
 
 const PHASES: [&str; 4] = ["Compile", "Upload", "Kernel", "Download"];
 const METHOD: &str = "Times are medians of warm runs, which start from the same inputs and do not compile. A browser's clock is coarse, \
                       so each sample there is the mean of a batch of at least 10 ms. The spread is from the fastest sample to the \
-                      slowest. To agree, integers must be equal, and floats within 1e-4 (f32) or 1e-10 (f64) of their size.";
+                      slowest. A device is called faster only if it leads by a tenth, and the middle halves of the samples do \
+                      not meet. To agree, integers must be equal, and floats within 1e-4 (f32) or 1e-10 (f64) of their size.";
 const EMULATION: &str = "An emulated device lacks f64 or 64-bit integers, so they are built from 32-bit ones: exact, but dozens of \
                          operations where f32 needs one.";
 
-pub fn view(rows: Vec<Row>) -> AnyView {
+pub fn view(page: Page, rows: Vec<Row>) -> AnyView {
     let timed: Vec<_> = rows.iter().filter_map(|row| Some((&row.device, row.measured.timing.as_ref()?))).collect();
-    let checks = rows.iter().map(checked).collect_view();
+    let checks = all(rows.iter().map(|row| checked(page, row)));
     if timed.is_empty() {
-        return checks.into_any();
+        return checks;
     }
     let lines = rows.iter().filter_map(|row| {
         let agrees = row.agreement.as_ref().is_none_or(|agreement| agreement.agrees);
         Some(report::Line { device: &row.device, size: None, agrees, timing: row.measured.timing.as_ref()? })
     });
     let csv = report::csv(lines);
-    let verdicts = compare::verdicts(&timed).into_iter().map(|verdict| view! { <p class="verdict">{verdict}</p> });
+    let verdicts = all(speed::verdicts(&timed).into_iter().map(|verdict| paragraph("verdict", verdict)));
     let about = timed.iter().map(|(device, timing)| {
         view! { <li>{format!("{}: {}; {} warm runs.", device.label, device.description, grouped(timing.executions))}</li> }
     });
@@ -36,53 +40,43 @@ pub fn view(rows: Vec<Row>) -> AnyView {
         <div class="charts">{bars("Warm run", &timed, false)}{bars("First run", &timed, true)}</div>
         <div class="tools">
             <ul class="legend" aria-label="Legend">{PHASES.map(|phase| view! { <li><i class=phase.to_lowercase()></i>{phase}</li> })}<li><i class="spread"></i>"Spread"</li></ul>
-            <button on:click=move |_| bridge::download("timings.csv", csv.clone())>"Export CSV"</button>
+            {button("Export CSV").does(move || bridge::download("timings.csv", csv.clone()))}
         </div>
-        {verdicts.collect_view()}
+        {verdicts}
         {checks}
-        {timed.iter().any(|(_, timing)| timing.emulated).then(|| view! { <p class="hint">{EMULATION}</p> })}
+        {all(timed.iter().any(|(_, timing)| timing.emulated).then(|| paragraph("hint", EMULATION)))}
         <details class="hint"><summary>"How this was measured"</summary><p>{METHOD}</p><ul>{about.collect_view()}</ul></details>
     }
     .into_any()
 }
 
-fn checked(Row { device, measured, agreement }: &Row) -> AnyView {
+fn checked(page: Page, Row { device, measured, agreement }: &Row) -> AnyView {
     let race = (device.is_checker() && measured.failure.is_none())
-        .then(|| view! { <p class="verdict good">"The reference device found no race."</p> });
-    let label = if device.is_checker() { "Reference" } else { &device.label };
-    let agreement = agreement.clone().map(|Agreement { with, agrees, worst }| {
-        let (class, verb) = if agrees { ("verdict good", "agrees") } else { ("verdict bad", "disagrees") };
-        let detail = if worst.is_empty() { "Every element is identical.".into() } else { worst.join(" ") };
-        view! { <p class=class>{format!("{label} {verb} with {with}.")}" "<span class="hint">{detail}</span></p> }
-    });
-    view! { {race}{agreement} }.into_any()
+        .then(|| paragraph("verdict good", "The reference device found no race."));
+    let agreement = agreement.clone().map(|own| agreement::view(page, &device.label, own, page.runs.run, Action::Run));
+    all(race.into_iter().chain(agreement))
 }
 
 fn table(rows: &[Row]) -> AnyView {
     let line = |Row { device, measured, .. }: &Row| {
         let cells = match &measured.timing {
-            Some(Timing { first, warm, total, fastest, slowest, .. }) => view! {
-                {[first[0], warm[0], warm[1], warm[2]].map(|time| view! { <td>{milliseconds(time)}</td> })}
-                <td class="total">{milliseconds(*total)}</td>
-                <td class="faint">{format!("{}–{}", milliseconds(*fastest), milliseconds(*slowest))}</td>
+            Some(Timing { first, warm, total, fastest, slowest, .. }) => {
+                let phases = [first[0], warm[0], warm[1], warm[2]].map(|time| cell("", milliseconds(time)));
+                let spread = format!("{}–{}", milliseconds(*fastest), milliseconds(*slowest));
+                all(phases.into_iter().chain([cell("total", milliseconds(*total)), cell("faint", spread)]))
             }
-            .into_any(),
             None => view! { <td colspan="6" class="faint">{if device.is_missing { "not available" } else { "failed" }}</td> }.into_any(),
         };
         let is_emulated = measured.timing.as_ref().is_some_and(|timing| timing.emulated);
-        view! { <tr><th scope="row">{device.label.clone()}{tag(device.is_software, "software")}{tag(is_emulated, "emulated")}</th>{cells}</tr> }
+        let tags = [tag(device.is_software, "software"), tag(is_emulated, "emulated")];
+        (all([device.label.clone().into_any()].into_iter().chain(tags)), cells)
     };
-    let headings = ["ms"].into_iter().chain(PHASES).chain(["Warm total", "Spread"]);
-    view! {
-        <div class="wide" tabindex="0">
-            <table class="timings">
-                <caption>"Timings"</caption>
-                <thead><tr>{headings.map(|heading| view! { <th scope="col">{heading}</th> }).collect_view()}</tr></thead>
-                <tbody>{rows.iter().filter(|row| !row.device.is_checker()).map(line).collect_view()}</tbody>
-            </table>
-        </div>
-    }
-    .into_any()
+    let headings = ["ms"].into_iter().chain(PHASES).chain(["Warm total", "Spread"]).map(String::from);
+    widgets::table(
+        "Timings",
+        headings.collect(),
+        rows.iter().filter(|row| !row.device.is_checker()).map(line).collect(),
+    )
 }
 
 fn bars(title: &'static str, timed: &[(&Offer, &Timing)], is_first: bool) -> AnyView {

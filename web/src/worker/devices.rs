@@ -5,7 +5,9 @@ use crate::bridge;
 use crate::protocol::{DEVICES, Reply, decode};
 use serde::de::DeserializeOwned;
 use squall::{Device, Error};
-use squall_runner::job::{Job, Measured, Offer};
+use squall_runner::job::Job;
+use squall_runner::measured::Measured;
+use squall_runner::offer::Offer;
 use squall_runner::problem::Problem;
 use squall_runner::wire::{LARGEST_REQUEST, Native, encode};
 use std::cell::RefCell;
@@ -36,7 +38,7 @@ async fn ask_server<T: DeserializeOwned>(token: &str, request: &Native) -> Resul
         )
     })?;
     let reply = bridge::call_server(token, request).await;
-    let failed = |error| Problem::plain(format!("`squall serve` gave no result: {}", bridge::message(error)));
+    let failed = |error| Problem::plain(bridge::message(error));
     decode(&reply.map_err(failed)?.to_vec())
 }
 
@@ -57,7 +59,8 @@ pub async fn offer(token: Option<&str>, send: Send<'_>) {
 pub async fn measure(job: &Job, offer: &mut Offer, token: Option<&str>) -> Measured {
     if offer.is_native {
         let request = Native::Measure(job.clone().into(), offer.clone());
-        return ask_server(token.unwrap_or_default(), &request).await.unwrap_or_else(Measured::failed);
+        let failed = |problem| Measured { failure: Some(problem), device_failed: true, ..Measured::default() };
+        return ask_server(token.unwrap_or_default(), &request).await.unwrap_or_else(failed);
     }
     let device = open(&offer.name).await;
     *offer = Offer::new(&offer.name, &offer.label, false, &device);

@@ -8,11 +8,11 @@ use crate::bridge;
 use crate::protocol::{Contest, Reply, Request, Results, decode};
 use js_sys::{Function, Uint8Array};
 use squall_runner::analysis::Analyser;
-use squall_runner::digest::Output;
 use squall_runner::job::Job;
+use squall_runner::output::Output;
 use squall_runner::problem::Remark;
 use squall_runner::samples;
-use squall_runner::wire::{Array, encode};
+use squall_runner::wire::{Named, encode};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
@@ -42,8 +42,8 @@ pub async fn work(request: Vec<u8>, reply: Function) {
         Request::Offers { token } => devices::offer(token.as_deref(), send).await,
         Request::Run(contest) => contest::run(contest, send).await,
         Request::Sweep(contest, sizes) => contest::sweep(contest, sizes, send).await,
-        Request::Play { job, device, afresh } => play::frame(Some((job, device)), afresh, send).await,
-        Request::Frame => play::frame(None, false, send).await,
+        Request::Play { job, device, from } => play::start(job, device, &from, send).await,
+        Request::Frame => play::frame(send).await,
     }
 }
 
@@ -56,14 +56,30 @@ async fn fetch_samples(job: &Job) {
     }
 }
 
-fn glossary() -> String {
-    let terms = squall::glossary().into_iter().map(|term| {
-        serde_json::json!({"name": term.name, "signature": term.signature, "doc": term.doc, "is_member": term.is_member})
-    });
-    terms.collect::<serde_json::Value>().to_string()
+/// As `Term` of `ts/glossary.ts`.
+#[derive(serde::Serialize)]
+struct Term<'t> {
+    name: &'t str,
+    signature: &'t str,
+    doc: &'t str,
+    is_member: bool,
 }
 
-fn results(device: &str, arrays: Vec<(String, Array)>, prints: Vec<Remark>) -> Reply {
-    let outputs = arrays.into_iter().map(|array| Output::new(array).into()).collect();
-    Reply::Results(Results { device: device.into(), outputs, prints })
+fn glossary() -> String {
+    let terms = squall::glossary();
+    let terms = terms.iter().map(|own| Term {
+        name: &own.name,
+        signature: &own.signature,
+        doc: &own.doc,
+        is_member: own.is_member,
+    });
+    bridge::json(&terms.collect::<Vec<_>>())
+}
+
+fn results(device: &str, arrays: Vec<Named>, prints: Vec<Remark>) -> Results {
+    Results {
+        device: device.into(),
+        outputs: arrays.into_iter().map(|array| Output::new(array).into()).collect(),
+        prints,
+    }
 }

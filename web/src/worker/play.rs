@@ -1,86 +1,64 @@
-//! Executing one plan again and again, each time from its own results.
+//! A simulation, one frame for each request.
 
 use super::{Send, devices, results};
-use crate::protocol::Reply;
-use squall::{Call, Error, ExecutionPlan, Slot, Tensor};
-use squall_runner::job::{Job, Offer};
+use crate::protocol::{Occasion, Reply};
+use squall::Error;
+use squall_runner::job::Job;
+use squall_runner::offer::Offer;
 use squall_runner::problem::{Problem, Remark};
-use squall_runner::wire::Array;
+use squall_runner::simulation::{Simulation, State};
+use squall_runner::sources::Sources;
 use std::cell::RefCell;
 
 struct Playing {
-    job: Job,
+    sources: Sources,
     device: Offer,
-    plan: ExecutionPlan,
-    call: Call,
-}
-
-/// An array that each execution takes over from the one before.
-struct Carried {
-    slot: Slot,
-    tensor: Tensor,
-}
-
-impl Carried {
-    fn has_room_for(&self, other: &Carried) -> bool {
-        self.tensor.dtype() == other.tensor.dtype() && self.tensor.shape() == other.tensor.shape()
-    }
+    simulation: Simulation,
 }
 
 thread_local!(static PLAYING: RefCell<Option<Playing>> = RefCell::default());
 
-pub async fn frame(change: Option<(Job, Offer)>, afresh: bool, send: Send<'_>) {
-    let earlier = PLAYING.take().filter(|_| !afresh);
-    let source = change
-        .as_ref()
-        .map(|(job, _)| job)
-        .or(earlier.as_ref().map(|playing| &playing.job))
-        .map(|job| job.source.clone());
-    let outcome = async {
-        let mut playing = match (change, earlier) {
-            (Some((job, device)), earlier) => Playing::start(job, device, earlier).await?,
-            (None, earlier) => earlier.ok_or(Error::Cancelled)?,
-        };
-        send(playing.advance().await?);
-        PLAYING.set(Some(playing));
-        Ok(())
-    };
-    if let Err(error) = outcome.await {
-        send(Reply::Failed(Problem::of(&error, &source.unwrap_or_default())));
-        send(Reply::Done);
+fn fail(problem: Problem, device: Offer, send: Send) {
+    send(Reply::Failed(problem, Occasion { device: Some(device.label), size: None }));
+    send(Reply::Done);
+}
+
+pub async fn start(job: Job, device: Offer, from: &State, send: Send<'_>) {
+    match devices::open(&device.name).await.and_then(|opened| Simulation::start(&job, &opened, from)) {
+        Ok((simulation, anew)) => {
+            let anew: String = anew.iter().map(|name| format!(" `{name}` began anew, from its argument.")).collect();
+            send(Reply::Status(format!("Playing on {}.{anew}", device.label)));
+            PLAYING.set(Some(Playing { sources: job.sources, device, simulation }));
+        }
+        Err(error) if PLAYING.with_borrow(Option::is_some) => send(Reply::Refused(Problem::of(&error, &job.sources))),
+        Err(error) => return fail(Problem::of(&error, &job.sources), device, send),
+    }
+    frame(send).await
+}
+
+pub async fn frame(send: Send<'_>) {
+    let Some(mut playing) = PLAYING.take() else { return };
+    match playing.advance().await {
+        Ok(State { results: arrays, beginnings }) => {
+            let prints = Remark::all(playing.simulation.plan.prints());
+            send(Reply::Frame(results(&playing.device.label, arrays, prints), beginnings));
+            PLAYING.set(Some(playing));
+        }
+        Err(error) => {
+            if let Error::Device(_) = error {
+                devices::forget_gpu();
+            }
+            fail(Problem::of(&error, &playing.sources), playing.device, send);
+        }
     }
 }
 
 impl Playing {
-    /// The state of an earlier play goes on, if every array of it still fits.
-    async fn start(job: Job, device: Offer, earlier: Option<Self>) -> Result<Self, Error> {
-        let (mut plan, call) = job.plan(&devices::open(&device.name).await?)?;
-        let state = |plan: &ExecutionPlan, call: &Call| {
-            let arrays = call.outputs.iter().filter(|(name, _)| name.split('.').next() != Some("return"));
-            arrays
-                .map(|(_, slot)| Ok(Carried { slot: *slot, tensor: plan.get(*slot)?.clone() }))
-                .collect::<Result<Vec<_>, Error>>()
-        };
-        let new = state(&plan, &call)?;
-        let old = earlier.map_or(Ok(Vec::new()), |old| state(&old.plan, &old.call))?;
-        if new.len() == old.len() && new.iter().zip(&old).all(|(new, old)| new.has_room_for(old)) {
-            new.into_iter().zip(old).try_for_each(|(new, old)| plan.set(new.slot, old.tensor))?;
+    async fn advance(&mut self) -> Result<State, Error> {
+        let plan = &mut self.simulation.plan;
+        if plan.device().is_lost() {
+            plan.move_to_async(&devices::open(&self.device.name).await?).await?;
         }
-        Ok(Self { job, device, plan, call })
-    }
-
-    async fn advance(&mut self) -> Result<Reply, Error> {
-        if self.plan.device().is_lost() {
-            self.plan.move_to_async(&devices::open(&self.device.name).await?).await?;
-        }
-        if let Err(error) = self.plan.execute_async().await {
-            if let Error::Device(_) = error {
-                devices::forget_gpu();
-            }
-            return Err(error);
-        }
-        let arrays =
-            self.call.outputs.iter().map(|(name, slot)| Ok((name.clone(), Array(self.plan.get(*slot)?.clone()))));
-        Ok(results(&self.device.label, arrays.collect::<Result<_, Error>>()?, Remark::printed(&self.plan)))
+        self.simulation.advance().await
     }
 }

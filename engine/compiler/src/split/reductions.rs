@@ -177,14 +177,13 @@ impl Scalars {
                  to set a flag, `{name} |= …`; or declare `{name}` inside the loop"
             ),
         };
-        let error = Diagnostic::new(
+        Diagnostic::new(
             Code::SharedWrite,
             span,
             format!("`{name}` is overwritten by the iterations of a parallel loop"),
         )
         .label(span, "only one iteration's value would survive")
         .label(self.span, "these iterations run at the same time")
-        .help(help);
-        if reads_it { error } else { error.fix("Add the values up", span, crate::Edit::Accumulate) }
+        .help(help)
     }
 }

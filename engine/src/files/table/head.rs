@@ -12,7 +12,11 @@ pub struct Head {
     pub width_line: usize,
     /// The line of headings that are one fewer than the columns, where nothing shows what the first column is.
     pub short_headings: Option<usize>,
+    headings: Vec<String>,
 }
+
+/// An error lists no more headings than this.
+const MOST_LISTED: usize = 24;
 
 /// As pandas heads an array: nothing over the labels, and then 0, 1, 2 and so on.
 fn numbers_columns(row: &Row) -> bool {
@@ -66,7 +70,25 @@ impl Head {
         let short_headings =
             short_headings.map(|row| row.line).filter(|line| !is_labelled && line + 1 == first_row.line);
         let columns = (usize::from(is_labelled)..width).collect();
-        Ok(Self { columns, width, width_line: first_row.line, short_headings, first_row })
+        let headings = headings.filter(|row| row.cells.len() + 1 >= width);
+        let headings = headings.iter().flat_map(|row| &row.cells).map(String::from).collect();
+        Ok(Self { columns, width, width_line: first_row.line, short_headings, first_row, headings })
+    }
+
+    /// For the columns with these numbers, which count from 1, as errors do.
+    pub fn keeping(self, numbers: &[usize]) -> Outcome<Self> {
+        match numbers.iter().find(|number| !(1..=self.width).contains(number)) {
+            Some(number) => Err(format!("it has no column {number}; they count from 1 to {}", self.width).into()),
+            None => Ok(Self { columns: numbers.iter().map(|number| number - 1).collect(), ..self }),
+        }
+    }
+
+    /// The headings, for the end of an error.
+    pub fn listed(&self) -> String {
+        let named = self.headings.iter().filter(|heading| !heading.is_empty());
+        let listed: Vec<_> = named.take(MOST_LISTED).map(|heading| format!("`{heading}`")).collect();
+        let rest = if self.headings.len() > MOST_LISTED { " and more" } else { "" };
+        if listed.is_empty() { String::new() } else { format!("; its headings are {}{rest}", listed.join(", ")) }
     }
 
     /// For the columns with these headings. Every row under those is data.
@@ -95,7 +117,9 @@ impl Head {
                 count => Err(format!("line {} has the heading `{name}` {count} times; rename the others", row.line)),
             };
             let columns = names.iter().map(position).collect::<Result<_, _>>()?;
-            return Ok(Self { first_row, columns, width: headings.len(), width_line: row.line, short_headings: None });
+            let headings: Vec<_> = headings.into_iter().map(String::from).collect();
+            let width = headings.len();
+            return Ok(Self { first_row, columns, width, width_line: row.line, short_headings: None, headings });
         }
         let hint = hint.unwrap_or_default();
         Err(format!("no row of headings has `{}`, with numbers below{hint}", names.join("` and `")).into())

@@ -1,12 +1,14 @@
 //! CSV, TSV and columns of text: rows of numbers, under any title and headings. `docs/files.md` states the rules.
 
 mod head;
+mod pick;
 mod rows;
 
-use super::Outcome;
 use super::numbers::{self, Marks};
+use super::{Outcome, Problem};
 use crate::tensor::Tensor;
 use head::{Head, is_remark};
+use pick::Pick;
 use rows::{Layout, Row, SPACES, rows};
 use squall_compiler::input::Number;
 use std::borrow::Cow;
@@ -15,11 +17,20 @@ use std::io::Write;
 pub fn read(text: &str, part: Option<&str>) -> Outcome<Tensor> {
     let layout = Layout::of(text);
     let text = if layout.delimiter == SPACES { Cow::Owned(text.replace('\t', " ")) } else { Cow::Borrowed(text) };
-    let mut rows = rows(&text, layout.delimiter);
-    let Head { first_row, columns, width, width_line, short_headings } = match part {
-        Some(names) => Head::named(&mut rows, &layout, &Vec::from_iter(names.split(',').map(str::trim)))?,
+    let start = || rows(&text, layout.delimiter);
+    let mut rows = start();
+    let picked = part.map(|part| Vec::from_iter(part.split(',').map(str::trim)));
+    let head = match &picked {
         None => Head::find(&mut rows, &layout)?,
+        Some(picked) => match Pick::of(picked, &layout, start)? {
+            Pick::Numbers(numbers) => Head::find(&mut rows, &layout)?.keeping(&numbers)?,
+            Pick::Headings(names) => Head::named(&mut rows, &layout, &names).map_err(|Problem(cause)| {
+                format!("{cause}{}", Head::find(&mut start(), &layout).map(|head| head.listed()).unwrap_or_default())
+            })?,
+        },
     };
+    let choices = head.listed();
+    let Head { first_row, columns, width, width_line, short_headings, .. } = head;
     // Other delimiters than spaces keep each cell under its heading, so text at a row's end may be left out.
     let fewest_cells = if part.is_some() && layout.delimiter != SPACES { 0 } else { width };
 
@@ -48,15 +59,15 @@ pub fn read(text: &str, part: Option<&str>) -> Outcome<Tensor> {
         }
         for column in &columns {
             let cell = cells.get(*column).unwrap_or_default();
-            let advice = "write `NaN` for a missing value, or pick columns by their headings, as in `FILE#x,y`";
-            let problem = || format!("line {line}, column {}: `{cell}` is not a number; {advice}", column + 1);
+            let advice = "write `NaN` for a missing value, or pick the columns that you need, by heading or by number";
+            let problem = || format!("line {line}, column {}: `{cell}` is not a number; {advice}{choices}", column + 1);
             numbers.push(numbers::parse(cell).ok_or_else(problem)?);
             marks.see(cell, *line);
         }
     }
     marks.check(layout.delimiter)?;
     if let Some(line) = short_headings
-        && numbers.iter().step_by(width).all(|number| matches!(number, Number::Integer(_)))
+        && (part.is_some() || numbers.iter().step_by(width).all(|number| matches!(number, Number::Integer(_))))
     {
         return Err(format!(
             "line {line} has one cell fewer than the rows, so their first number may be a label, or the part before a \

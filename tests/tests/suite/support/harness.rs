@@ -33,7 +33,7 @@ type Expressions = &'static [(&'static str, &'static str)];
 /// inputs and a tolerance.
 const GALLERY: &[(&str, Expressions, f64)] = &[
     ("black_scholes.rs", &[("draws", "uniform(1001)")], 1e-5),
-    ("blur.rs", &[("size", "37")], 1e-6),
+    ("blur.rs", &[("image", "uniform(23, 37)")], 1e-6),
     ("bond_stretch.rs", &[], 1e-12),
     ("bond_stretch_f32.rs", &[], 1e-4),
     ("bfs.rs", &[("nodes", "500")], 0.0),

@@ -147,6 +147,23 @@ impl Planner {
         Layout::new(self.innermost, mapping.unwrap_or(self.plain))
     }
 
+    /// Why it chose a layout, to follow "since".
+    pub fn reason_for(&self, layout: &Layout) -> &'static str {
+        match layout.mapping {
+            Mapping::Tiles(_) => "neighbouring rows and columns load the same elements in a long sum",
+            Mapping::Teams(_) if self.team.as_ref().is_some_and(|team| team.coalesces_better) => {
+                "elements that lie side by side are read along an inner loop"
+            }
+            Mapping::Teams(_) => "there are too few iterations to keep a GPU busy",
+            Mapping::Explicit(_) => "the kernel has its own `workgroups` and `lanes`",
+            Mapping::Threads(_) if self.axes.is_empty() => "the code is outside any parallel loop",
+            Mapping::Threads(_) if self.axes.len() > 1 => "no other axis needs fewer trips to memory",
+            Mapping::Threads(_) if self.team.is_some() => "sharing an inner loop among threads would gain nothing",
+            Mapping::Threads(_) if self.has_loop => "its inner loops cannot be shared among threads",
+            Mapping::Threads(_) => "an iteration has no loop to share",
+        }
+    }
+
     /// `None` if the layout that suits any launch is also the best for this one. `kernel` is the one that this was made for.
     pub fn for_launch(&mut self, kernel: &Kernel, args: &[u64]) -> Option<Layout> {
         let sizes = self.sizes(&kernel.function, args);

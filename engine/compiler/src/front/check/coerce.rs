@@ -158,7 +158,7 @@ impl Checker<'_> {
                 ("Make it a float".into(), Edit::Float)
             }
             (Some(to), Kind::Scalar(from)) if keeps_its_value(from, to) => {
-                (format!("Convert it to `{}`", to.name()), Edit::Suffix(format!(" as {}", to.name())))
+                (format!("Convert it to `{}`", to.name()), Edit::Cast(to.name()))
             }
             (Some(to), Kind::Ref { .. }) if self.inference.shallow(found.inner()).scalar() == Some(to) => {
                 ("Read through it".into(), Edit::Prefix("*"))
@@ -264,7 +264,7 @@ fn ends_in_literal(syntax: &syn::Expr) -> bool {
 }
 
 /// Whether a cast gives the same number, short of a float's rounding.
-fn keeps_its_value(from: Scalar, to: Scalar) -> bool {
+pub(super) fn keeps_its_value(from: Scalar, to: Scalar) -> bool {
     let is_within = |(least, greatest): (i128, i128)| to.bounds().0 <= least && greatest <= to.bounds().1;
     match (from.is_in(Scalars::INTEGER), to.is_in(Scalars::INTEGER)) {
         (true, true) => is_within(from.bounds()),

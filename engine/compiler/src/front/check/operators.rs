@@ -1,5 +1,6 @@
 //! Operators. Those between scalars need no trait, which spares the solver most of a kernel.
 
+use super::coerce::keeps_its_value;
 use super::*;
 use crate::ir::Calc;
 use syn::BinOp;
@@ -146,10 +147,20 @@ impl Checker<'_> {
         if matches!(calc, Calc::Shl | Calc::Shr) || self.inference.unify(&left.ty, &right.ty) {
             return Ok(());
         }
-        // In `2 * x`, it is the literal that must change.
-        let is_left_wrong =
-            !assigns && self.inference.is_open(&left.ty) && self.inference.is(&right.ty, Scalars::FLOAT);
-        Err(if is_left_wrong { self.mismatch(left, &right.ty) } else { self.mismatch(right, &left.ty) })
+        Err(if assigns { self.mismatch(right, &left.ty) } else { self.unlike_operands(left, right) })
+    }
+
+    /// Blames the operand that can take the other's type and keep its value: the `2` of `2 * x`, or the `i` of `i * x[i]`.
+    fn unlike_operands(&self, left: &Expr, right: &Expr) -> Error {
+        let is = |operand: &Expr, set| self.inference.is(&operand.ty, set);
+        let scalar = |operand: &Expr| self.inference.shallow(&operand.ty).scalar();
+        let is_left_wrong = match (scalar(left), scalar(right)) {
+            _ if is(left, Scalars::INTEGER) && is(right, Scalars::FLOAT) => true,
+            (Some(Scalar::F32), Some(Scalar::F64)) => true,
+            (Some(narrow), Some(wide)) => is(right, Scalars::INTEGER) && keeps_its_value(narrow, wide),
+            _ => false,
+        };
+        if is_left_wrong { self.mismatch(left, &right.ty) } else { self.mismatch(right, &left.ty) }
     }
 
     pub(super) fn comparison(
@@ -168,7 +179,7 @@ impl Checker<'_> {
                 return Err(if is_left_borrowed {
                     self.mismatch(&left, &right.ty)
                 } else {
-                    self.mismatch(&right, &left.ty)
+                    self.unlike_operands(&left, &right)
                 });
             }
         } else {

@@ -1,0 +1,6 @@
+mod analysis;
+mod arguments;
+mod diagnosis;
+mod pictures;
+mod speed;
+mod stored;
