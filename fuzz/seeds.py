@@ -29,7 +29,8 @@ def main() -> None:
     save("front_end", files + entries + errors)
     save("inputs", {text for file in files for text in re.findall(rb"#\[input\((.*?)\)\]\s", file)})
     save("onnx", (case.model.SerializeToString() for case in load_model_tests(kind="node") if case.model))
-    links = re.findall(rb"work=([\w-]+)", (ROOT / "tests/compatibility/links.txt").read_bytes())
+    stored = b"".join(path.read_bytes() for path in (ROOT / "tests/compatibility").glob("links*.txt"))
+    links = re.findall(rb"work=([\w-]+)", stored)
     packed = [base64.urlsafe_b64decode(link + b"==") for link in links]
     save("share_link", links + packed + [zlib.decompress(own) for own in packed])
 

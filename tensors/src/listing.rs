@@ -50,7 +50,7 @@ impl Graph {
             parameters: Vec::new(),
             body: Vec::new(),
         };
-        schedule.inputs.iter().for_each(|input| printer.input(input));
+        schedule.inputs.iter().try_for_each(|input| printer.input(input))?;
         schedule.prelude.iter().try_for_each(|step| printer.step(step))?;
         for ((argument, value), name) in self.outputs.iter().zip(results) {
             let name = printer.identifier(name);
@@ -122,21 +122,31 @@ impl Printer<'_> {
         [plain.clone()].into_iter().chain(numbered).find(|name| self.names.insert(name.clone())).unwrap_or_default()
     }
 
-    fn input(&mut self, Input { argument, name, dtype, shape, symbols, .. }: &Input) {
+    fn input(&mut self, Input { argument, name, dtype, shape, symbols, .. }: &Input) -> Outcome<()> {
         let name = self.identifier(name);
-        let fixed: Vec<_> = shape.iter().map(|length| length.constant().map(|length| length as usize)).collect();
-        let lengths: Vec<_> = fixed.iter().map(|length| length.unwrap_or(1).to_string()).collect();
-        let lengths = if lengths.is_empty() { "1".into() } else { lengths.join(", ") };
+        // An axis that an earlier input has too is as long as it is there.
+        let usual = |length: &Dim| polynomial(length, &self.defaults).unwrap_or("1".into());
+        let lengths = if shape.is_empty() { "1".into() } else { Vec::from_iter(shape.iter().map(usual)).join(", ") };
         let generator = if dtype.is_float() { "uniform" } else { "zeros" };
         self.declarations.push(format!("#[input({generator}({lengths}))] {name}: &[{dtype}],"));
-        for (axis, symbol) in symbols.iter().enumerate().filter_map(|(axis, symbol)| Some((axis, (*symbol)?))) {
+        for (axis, own) in shape.iter().enumerate().filter(|(_, own)| own.constant().is_none()) {
             let length = self.identifier(&format!("{name}_axis{axis}"));
             self.declarations.push(format!("#[input(dim({name}, {axis}))] {length}: i64,"));
-            self.defaults.insert(symbol.number, length.clone());
-            self.symbols.insert(symbol.number, length);
+            if let Some(symbol) = symbols[axis] {
+                self.defaults.insert(symbol.number, length.clone());
+                self.symbols.insert(symbol.number, length);
+            } else {
+                let earlier = self.integer(own)?;
+                let message = format!("axis {axis} of `{name}` must be as long as `{earlier}`");
+                self.body.push(format!("assert_eq!({length}, {earlier}, {message:?});"));
+            }
         }
+        let message = format!("`{name}` does not have the shape that the model takes");
+        self.body.push(format!("assert_eq!({name}.len(), {}, {message:?});", self.length(&Dim::product(shape))?));
         self.arrays.insert(*argument, name.clone());
+        let fixed = shape.iter().map(|length| length.constant().map(|length| length as usize)).collect();
         self.parameters.push((name, Parameter::Input(fixed)));
+        Ok(())
     }
 
     fn integer(&self, dim: &Dim) -> Outcome<String> {

@@ -41,12 +41,25 @@ def pooling_network(folder: Path) -> None:
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     # The weights would be appended to a file that is there.
     (folder / "pooling.onnx.data").unlink(missing_ok=True)
-    onnx.save(model, folder / "pooling.onnx", save_as_external_data=True, location="pooling.onnx.data", size_threshold=0)
+    onnx.save(
+        model, folder / "pooling.onnx", save_as_external_data=True, location="pooling.onnx.data", size_threshold=0
+    )
     batch = random.random((5, 3, 11, 14), np.float32)
     np.save(folder / "batch.npy", batch)
-    np.save(folder / "pooling.npy", onnxruntime.InferenceSession(folder / "pooling.onnx").run(None, {"pixels": batch})[0])
+    np.save(
+        folder / "pooling.npy", onnxruntime.InferenceSession(folder / "pooling.onnx").run(None, {"pixels": batch})[0]
+    )
+
+
+def difference(folder: Path) -> None:
+    """Its two inputs share their batch."""
+    inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", 3]) for name in ["input.1", "Mask-In"]]
+    output = helper.make_tensor_value_info("gap", TensorProto.FLOAT, ["batch", 3])
+    graph = helper.make_graph([helper.make_node("Sub", ["input.1", "Mask-In"], ["gap"])], "gap", inputs, [output])
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), folder / "difference.onnx")
 
 
 if __name__ == "__main__":
     photograph(Path(sys.argv[1]))
     pooling_network(Path(sys.argv[1]))
+    difference(Path(sys.argv[1]))

@@ -9,7 +9,7 @@ use squall_runner::offer::Offer;
 use squall_runner::output::Output;
 use squall_runner::problem::{Problem, Remark};
 use squall_runner::settings::Sizes;
-use squall_runner::simulation::{Beginning, State};
+use squall_runner::simulation::State;
 use squall_runner::speed::Point;
 use std::sync::Arc;
 
@@ -60,7 +60,8 @@ pub enum Reply {
     Point(Point),
     Disagreement(Disagreement),
     Results(Results),
-    Frame(Results, Vec<Beginning>),
+    /// The state lacks the arrays that are among the results.
+    Frame(Results, State),
     /// The new arguments cannot be used, so playing goes on with the old ones.
     Refused(Problem),
     Failed(Problem, Occasion),

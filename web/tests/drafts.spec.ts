@@ -50,7 +50,7 @@ test("a draft keeps its name, its data and its view, and takes its data with it 
 test("a blank draft is typed into, and a value is kept without leaving its field", async ({ ground, page, context }) => {
   await ground.button("New").click();
   await expect(ground.editor).toBeFocused();
-  await ground.typeAfter("kernel(", "n: u32");
+  await ground.typeAfter("compute(", "n: u32");
   await ground.parameter("n").pressSequentially("41");
   await page.close();
   const later = new Playground(await context.newPage());

@@ -14,6 +14,7 @@ for (const colorScheme of ["light", "dark"] as const) {
       await ground.example("bond_stretch");
       await ground.run();
       await expect(ground.row("CPU")).toBeInViewport();
+      await expect(ground.button("Stop")).toBeInViewport();
       await look("results");
       for (const tab of ["Graph", "Checks", "Schedule", "WGSL"]) {
         await ground.tab(tab);

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
-import { SAVED, expect, type Playground, test } from "./page";
+import { Playground, SAVED, expect, test } from "./page";
 
 const { SQUALL_MODELS } = process.env;
 const floats = (npy: Buffer, length: number) => Array.from({ length }, (_, index) => npy.readFloatLE(npy.length - 4 * (length - index)));
@@ -70,7 +70,7 @@ test("MiniLM takes its batch and its length from the inputs", async ({ ground, p
   await expectOutput(ground, "minilm", 2 * 5 * 384);
 });
 
-test("a model with free axes is dropped with its weights and its input, and all are there after a reload", async ({ ground, page }) => {
+test("a model with free axes is dropped with its weights and its input, and all are there after a reload, or fill in a link", async ({ ground, page, browser }) => {
   const files = async (...names: string[]) => Object.fromEntries(await Promise.all(names.map(async (name) => [name, await readFile(`${SQUALL_MODELS}/${name}`)])));
   await ground.drop(await files("pooling.onnx"));
   await expect(ground.alert).toContainText('"pooling.onnx.data"; give that file too');
@@ -81,4 +81,26 @@ test("a model with free axes is dropped with its weights and its input, and all 
   await ground.run();
   await expect(ground.panel).toContainText("WebGPU agrees with CPU.");
   await expectOutput(ground, "pooling", 5 * 4);
+
+  await ground.typeAfter("#[graph]", " // Edited.");
+  await ground.button("Share").click();
+  const friend = new Playground(await browser.newPage());
+  await friend.open(page.url());
+  await friend.run();
+  await expect(friend.alert).toContainText("not in this browser");
+  await friend.drop(await files("batch.npy", "pooling.onnx", "pooling.onnx.data"));
+  await friend.run();
+  await expect(friend.editor).toContainText("// Edited.");
+  await expectOutput(friend, "pooling", 5 * 4);
+  await friend.page.close();
+});
+
+test("a model's inputs are found by its own names for them, and must agree on an axis that they share", async ({ ground }) => {
+  const rows = (count: number, value: number) => `${value},${value},${value}\n`.repeat(count);
+  await ground.drop({ "Mask-In.csv": rows(4, 1), "input.1.csv": rows(4, 3), "difference.onnx": await readFile(`${SQUALL_MODELS}/difference.onnx`) });
+  await ground.run();
+  expect(await ground.sum("gap")).toBe(24);
+  await ground.give("mask_in", "longer.csv", rows(5, 1));
+  await ground.run();
+  await expect(ground.panel.locator(".problem")).toContainText("axis 0 of `mask_in` must be as long as");
 });

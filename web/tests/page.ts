@@ -54,9 +54,11 @@ export class Playground {
   /** Key by key, after a text that is in the editor. */
   async typeAfter(text: string, keys: string) {
     await this.editor.click();
+    await this.page.keyboard.press("ControlOrMeta+Home");
+    // Only the lines near those in sight are in the page.
+    await expect(this.page.locator(".editor .cm-activeLineGutter").first()).toBeInViewport();
     const source = (await this.editor.locator(".cm-line").allTextContents()).join("\n");
     expect(source).toContain(text);
-    await this.page.keyboard.press("ControlOrMeta+Home");
     const lines = source.slice(0, source.indexOf(text) + text.length).split("\n");
     for (let line = 1; line < lines.length; line++) await this.page.keyboard.press("ArrowDown");
     for (let column = 0; column < lines.at(-1).length; column++) await this.page.keyboard.press("ArrowRight");

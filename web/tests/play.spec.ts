@@ -47,3 +47,11 @@ test("a new value for a `&mut` array is taken up, but no half of one", async ({ 
   const [count, sum] = await cells(ground);
   expect(sum).toBe(count);
 });
+
+test("what a field shows is what plays, also after its #[input] is edited", async ({ ground }) => {
+  await ground.write(COUNT.replace("input(1)", "input(-9)"));
+  await expect(ground.parameter("by")).toHaveValue("-9");
+  await ground.set("by", "1");
+  await ground.set("by", "-9");
+  await expect.poll(async () => (await cells(ground))[1]).toBeLessThan(0);
+});

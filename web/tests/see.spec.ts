@@ -180,6 +180,11 @@ test("labels have the digits that tell them apart, and integers keep all theirs"
   await ground.run();
   await expect.poll(labels).toEqual(expect.arrayContaining(["-1e308", "1e308"]));
 
+  await ground.write(filling("5", "f32", "1e20"));
+  await ground.run();
+  await ground.button("Histogram").click();
+  await expect.poll(async () => (await colours(ground.panel.locator(".plot canvas")))["47,127,216"]).toBeGreaterThan(1000);
+
   await ground.write(filling("3", "u64", "u64::MAX - i as u64"));
   await ground.run();
   await expect(ground.output("a").getByRole("definition")).toHaveText([`${2n ** 64n - 3n} at 2`, `${2n ** 64n - 1n} at 0`, `${3n * 2n ** 64n - 6n}`]);

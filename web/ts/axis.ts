@@ -6,7 +6,13 @@ const DIGIT_WIDTH = 7;
 /** uPlot finds no ticks among very large or very small numbers, so it is given them in a unit of this power of ten. */
 export function exponentFor(values: (number | null)[]): number {
   const greatest = values.reduce<number>((most, value) => Math.max(most, Math.abs(value ?? 0)), 0);
-  return greatest >= 1e15 || (greatest > 0 && greatest < 1e-6) ? Math.max(-307, Math.floor(Math.log10(greatest))) : 0;
+  return greatest >= 1e15 || (greatest > 0 && greatest < 1e-6) ? Math.floor(Math.log10(greatest)) : 0;
+}
+
+/** In two steps, since the smallest units are no doubles. */
+export function inUnit(value: number, exponent: number): number {
+  const half = Math.trunc(exponent / 2);
+  return value / 10 ** half / 10 ** (exponent - half);
 }
 
 /** `step` is the distance to its neighbours. */

@@ -1,5 +1,5 @@
 import uPlot from "uplot";
-import { exponentFor, labels, logLabels, numberText, roomForLabels, widthOfLabels, withMargin } from "./axis";
+import { exponentFor, inUnit, labels, logLabels, numberText, roomForLabels, widthOfLabels, withMargin } from "./axis";
 
 /** `Mark` of `src/view/plot.rs`. */
 type Mark = { Rule: { x: number; text: string } } | { Tick: { x: number; colour: number[]; is_low: boolean } };
@@ -32,10 +32,10 @@ const PALETTE = ["#2f7fd8", "#e0791a", "#14a37f", "#c95fa6", "#8f7be0", "#b89b00
 const GRID = { stroke: "#8892a030", width: 1 };
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
 
-const aroundBars: uPlot.Range.Function = (plot, low: number | null, high: number | null) => {
-  if (low === null || high === null) return [0, 1];
-  const margin = Math.max((high - low) / (plot.data[0].length - 1) / 2 || Math.max(1, Math.abs(low) / 100), Math.abs(high) * 1e-13);
-  return [low - margin, high + margin];
+const aroundBars: uPlot.Range.Function = ({ data: [middles] }) => {
+  const [first = 0, second] = Array.from(middles);
+  const margin = second === undefined ? Math.max(1, Math.abs(first) / 100) : (second - first) / 2;
+  return [first - margin, (middles[middles.length - 1] ?? 0) + margin];
 };
 const roomy: uPlot.Range.Function = (_, low, high) => [low / 1.3, high * 1.3];
 const sizes = ({ data: [x], width }: uPlot): number[] => Array.from(x).filter((_, index) => index % Math.ceil((x.length * 110) / width) === 0);
@@ -140,8 +140,8 @@ export function createPlot(parent: HTMLElement, label: string, onZoom: (ends: Fl
       figure = JSON.parse(json) as Figure;
       const { kind, x, series } = figure;
       const units = { x: kind === "Bars" ? exponentFor(x) : 0, y: kind === "Lines" ? exponentFor(series.flatMap(({ values }) => values)) : 0 };
-      const heights = series.map(({ values }) => values.map((value) => (value === null ? null : value / 10 ** units.y)));
-      const data: uPlot.AlignedData = [x.map((value) => value / 10 ** units.x), ...heights];
+      const heights = series.map(({ values }) => values.map((value) => (value === null ? null : inUnit(value, units.y))));
+      const data: uPlot.AlignedData = [x.map((value) => inUnit(value, units.x)), ...heights];
       const look = JSON.stringify([kind, figure.x_label, units, series.map((own) => own.label)]);
       if (look === drawnAs) return plot?.setData(data);
       plot?.destroy();

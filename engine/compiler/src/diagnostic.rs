@@ -87,15 +87,16 @@ impl Fix {
             Edit::Replace(from, to) => within(old.rfind(from)?, from.len(), to),
             Edit::Prefix(prefix) => within(0, 0, prefix),
             Edit::Cast(ty) => {
-                use syn::Expr::{Binary, Block, If, Match};
+                let operand = match parse(old, 0).ok()? {
+                    syn::Expr::Binary(_) => format!("({old})"),
+                    _ => old.into(),
+                };
                 // After a type, `<` would open generic arguments.
                 let is_before_less = text[range.end..].trim_start().starts_with('<');
-                match (parse(old, 0).ok()?, is_before_less) {
-                    (Binary(_) | Block(_) | If(_) | Match(_), true) => Some((range, format!("(({old}) as {ty})"))),
-                    (Binary(_) | Block(_) | If(_) | Match(_), false) => Some((range, format!("({old}) as {ty}"))),
-                    (_, true) => Some((range, format!("({old} as {ty})"))),
-                    (_, false) => within(old.len(), 0, &format!(" as {ty}")),
-                }
+                Some((
+                    range,
+                    if is_before_less { format!("({operand} as {ty})") } else { format!("{operand} as {ty}") },
+                ))
             }
             Edit::Float => old.replace('_', "").parse::<i64>().ok().and_then(|_| within(old.len(), 0, ".0")),
         }

@@ -31,7 +31,7 @@ fn pick(names: &[&str], wanted: Option<&str>) -> Outcome<usize> {
     let mut listed: Vec<_> = names.iter().map(|name| format!("`{name}`")).collect();
     listed.sort();
     listed.truncate(20);
-    let asked = wanted.map_or("name a tensor after `#`".into(), |name| format!("it has no tensor `{name}`"));
+    let asked = wanted.map_or("pick a tensor by its name".into(), |name| format!("it has no tensor `{name}`"));
     found.ok_or_else(|| format!("{asked}; it holds {}: {}", names.len(), listed.join(", ")).into())
 }
 

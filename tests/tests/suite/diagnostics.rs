@@ -208,7 +208,7 @@ fn help_for_a_slip_does_not_lead_to_another_meaning() {
 
 #[test]
 fn a_fix_is_offered_only_where_it_keeps_the_value() {
-    for (params, fix) in [("x: u32", Some(" as u64")), ("x: &u64", Some("*")), ("x: f32", None), ("x: i32", None)] {
+    for (params, fix) in [("x: u32", Some("x as u64")), ("x: &u64", Some("*")), ("x: f32", None), ("x: i32", None)] {
         let found = check(&format!("#[kernel] fn f({params}) -> u64 {{ x }}"));
         assert_eq!(found[0].fix().map(|fix| fix.replacement).as_deref(), fix, "{params}");
     }
@@ -221,12 +221,16 @@ fn the_fixes_of_unlike_operands_convert_the_one_that_keeps_its_value() {
         ("y[i] = x[i] * i;", "y[i] = x[i] * i as f32;"),
         ("y[i] = (i + 1) / x[i];", "y[i] = (i + 1) as f32 / x[i];"),
         ("y[i] = i + 1 - x[i];", "y[i] = (i + 1) as f32 - x[i];"),
-        ("y[i] = i * 0.5;", "y[i] = i * 0.5;"),
+        ("y[i] = i * 0.5;", "y[i] = (i as f64 * 0.5) as f32;"),
+        ("y[i] = i / y.len() * x[i];", "y[i] = i / y.len() * x[i];"),
+        ("y[i] = (i - 3) * 2 * x[i];", "y[i] = (i - 3) * 2 * x[i];"),
+        ("y[i] = small * 200;", "y[i] = small * 200;"),
+        ("struct P { i: f32 } y[i] = P { i }.i;", "struct P { i: f32 } y[i] = P { i }.i;"),
         ("y[i] = x[i] * wide;", "y[i] = (x[i] as f64 * wide) as f32;"),
         ("y[i] = (small * i) as f32;", "y[i] = (small as usize * i) as f32;"),
         ("if i < x[i] { y[i] = 1.0; }", "if (i as f32) < x[i] { y[i] = 1.0; }"),
         ("if x[i] < i { y[i] = 1.0; }", "if x[i] < i as f32 { y[i] = 1.0; }"),
-        ("y[i] = if i > 1 { i } else { 0 };", "y[i] = if i > 1 { i as f32 } else { 0.0 };"),
+        ("if i + 1 < x[i] { y[i] = 1.0; }", "if ((i + 1) as f32) < x[i] { y[i] = 1.0; }"),
         ("last = i;", "last = i;"),
     ];
     let kernel = |body: &str| {

@@ -71,12 +71,19 @@ fn a_column_is_picked_by_its_number_unless_that_could_be_a_heading() {
     let picked = |text, part| read("t.csv", text, Some(part)).map(|(_, numbers)| numbers);
     assert_eq!(picked("name,x,y\nC,1.5,2\nH,3,4\n", "3,2"), Ok(vec![2.0, 1.5, 4.0, 3.0]));
     assert_eq!(picked("7,8\n1,2\n3,4\n", "2"), Ok(vec![8.0, 2.0, 4.0]));
+    assert_eq!(picked("name,x,note\nA,1.5,\nB,2.5,\nC,3.5,hi\n", "2"), Ok(vec![1.5, 2.5, 3.5]));
+    assert_eq!(picked("2\nsome water\nO 0 0 0.1\nH 0 1 2\n", "2,3,4"), Ok(vec![0.0, 0.0, 0.1, 0.0, 1.0, 2.0]));
     assert_eq!(picked("2020,2021\n1,2\n", "2021"), Ok(vec![2.0]));
     assert_eq!(picked(",0,1\n0,5,6\n1,7,8\n", "1"), Ok(vec![6.0, 8.0]));
     assert_eq!(picked("2,1\n5,6\n", "@2"), Ok(vec![1.0, 6.0]));
     assert_eq!(picked("2,1\n5,6\n", "\"2\""), Ok(vec![5.0]));
     for (text, part, said) in [
-        ("2,1\n5,6\n", "2", "line 1 may be headings or data"),
+        ("2,1\n5,6\n", "2", "line 1 may hold headings"),
+        ("t,x\n0,1.5\n1,2.5\n", "0", "no column 0; they count from 1"),
+        ("a,b,c\n7,8,9\n3,0,1\n4,5,6\n", "0,1", "no column 0"),
+        ("country,2019,2020\nFR,1.5,2.5\n", "2,3", "line 1 may hold headings"),
+        ("# 3 columns follow\n10 20 30\n11 21 31\n", "3", "line 1 may hold headings"),
+        ("A,1.5\nB,2.5\nC,3.5,late,check\n", "2", "line 3 has 4 cells"),
         ("x,y\n5,6\n", "3", "no column 3; they count from 1 to 2"),
         ("x,y\n5,6\n", "z", "its headings are `x`, `y`"),
         ("name,x\nC,6\n", "1", "its headings are `name`, `x`"),

@@ -41,11 +41,13 @@ fn import(model: &File, others: Vec<File>) -> Result<Imported, Error> {
             Parameter::Weights(tensor) => weights.push((name.as_str(), tensor)),
         }
     }
+    let archive = files::encode("weights.safetensors", &weights)?;
     Ok(Imported {
+        fingerprint: xxhash_rust::xxh3::xxh3_64(&archive),
         inputs,
         data,
         weighted: weights.iter().map(|(name, _)| name.to_string()).collect(),
-        weights: files::encode("weights.safetensors", &weights)?.into(),
+        weights: archive.into(),
         source: listing.source,
     })
 }

@@ -29,8 +29,12 @@ pub struct Parameter {
 pub enum Obstacle {
     #[error("The file for `{parameter}` cannot be used; replace or remove it. {cause}")]
     Unreadable { parameter: String, cause: String },
-    #[error("The model takes the shape [{wanted}] for `{parameter}`, and {file} has {given:?}.")]
-    ModelShape { parameter: String, file: String, wanted: String, given: Vec<usize> },
+    #[error("The weights of {0} are not in this browser. Load that model's files again.")]
+    NoWeights(String),
+    #[error("The model takes the shape [{wanted}] for `{parameter}`, and {file} has {given:?}.{advice}")]
+    ModelShape { parameter: String, file: String, wanted: String, given: Vec<usize>, advice: &'static str },
+    #[error("`{size}` would be {} for {}, and {value} for {file}.", .earlier.value, .earlier.file)]
+    Conflict { size: String, earlier: Derived, file: String, value: usize },
     #[error(
         "The `#[input]` of `{parameter}` is `{default}`, and no value of `{size}` fits that to {file}, whose shape is \
          {given:?}. Give each axis a parameter of its own, or type a value for `{size}`."
@@ -49,10 +53,9 @@ pub struct Derived {
 /// The numbers of a file, or why it has none.
 pub type Read<'r> = &'r dyn Fn(&Attachment) -> Result<Array, String>;
 
-/// How many numbers a tensor has for each element of a parameter. A record's are its bytes.
-pub(crate) fn numbers_in_element(parameter: &squall::Parameter) -> usize {
-    let ElementType { item, shape, .. } = parameter.element_type();
-    let in_item = if let Item::Record { size, .. } = item { size } else { 1 };
+/// How many numbers a tensor has for each element. A record's are its bytes.
+pub(crate) fn numbers_in(ElementType { item, shape, .. }: &ElementType) -> usize {
+    let in_item = if let Item::Record { size, .. } = item { *size } else { 1 };
     (in_item * shape.iter().product::<usize>()).max(1)
 }
 
@@ -71,7 +74,7 @@ impl Parameter {
                 default: own.default_input().unwrap_or_default().into(),
                 is_array: own.is_slice(),
                 is_output: own.is_output(),
-                numbers: numbers_in_element(&own),
+                numbers: numbers_in(&own.element_type()),
                 dimensions: own.dimension_names().into_iter().map(|name| name.map(Into::into)).collect(),
                 is_size: (is_integer || own.is_generated()) && !kernel.parameters().any(|other| mentions(&own, &other)),
                 sizes_data: own.is_generated() || kernel.parameters().any(|other| mentions(&other, &own)),
@@ -82,8 +85,7 @@ impl Parameter {
 
     /// What was typed for it, unless its `#[input]` has been changed since.
     pub fn typed<'w>(&self, work: &'w Work) -> Option<&'w str> {
-        let value = work.arguments.get(&self.name)?.value.as_ref()?;
-        value.replaces.as_ref().is_none_or(|default| *default == self.default).then_some(&value.text)
+        work.arguments.get(&self.name)?.values.iter().find(|value| value.is_for(self)).map(|value| value.text.as_str())
     }
 
     /// What a sweep of it varies.
@@ -114,17 +116,19 @@ impl Parameter {
 
 /// The same numbers with their axes in another order would run, and give nonsense.
 fn for_model(tensor: &Tensor, wanted: &[Option<usize>]) -> Option<Tensor> {
-    let given = tensor.shape().to_vec();
+    let given = &tensor.shape()[..];
     let least: Vec<_> = wanted.iter().map(|length| length.unwrap_or(1)).collect();
     let long_axes = |shape: &[usize]| Vec::from_iter(shape.iter().copied().filter(|length| *length != 1));
-    // A file may lack axes of length 1, such as that of a batch of one.
-    let shape = match wanted.len().checked_sub(given.len()) {
-        Some(0) => given,
-        _ if long_axes(&given) == long_axes(&least) => least,
-        lacking => [vec![1; lacking.unwrap_or(0)], given].concat(),
+    // A file may lack axes of length 1, such as that of a batch of one, or of a single column.
+    let ones = vec![1; wanted.len().saturating_sub(given.len())];
+    let squeezed = (long_axes(given) == long_axes(&least)).then_some(least);
+    let fits = |shape: &Vec<usize>| {
+        shape.len() == wanted.len()
+            && wanted.iter().zip(shape).all(|(wanted, own)| wanted.is_none_or(|wanted| wanted == *own))
     };
-    let fits = |(wanted, length): (&Option<usize>, &usize)| wanted.is_none_or(|wanted| wanted == *length);
-    tensor.reshape(&shape).ok().filter(|_| shape.len() == wanted.len() && wanted.iter().zip(&shape).all(fits))
+    let shapes = [[&ones, given].concat(), [given, &ones].concat()];
+    let shape = shapes.into_iter().chain(squeezed.filter(|_| given.len() != wanted.len())).find(fits)?;
+    tensor.reshape(&shape).ok()
 }
 
 /// The numbers of a parameter's file, as a run takes them. `None` if it has no file.
@@ -132,13 +136,18 @@ pub fn array_for(work: &Work, parameter: &str, read: Read) -> Option<Result<Arra
     let argument = work.arguments.get(parameter)?;
     let file = argument.file.as_ref()?;
     Some(match (read(file), &argument.shape) {
+        (Err(_), _) if file.is_weights => Err(Obstacle::NoWeights(file.shown_name().into())),
         (Err(cause), _) => Err(Obstacle::Unreadable { parameter: parameter.into(), cause }),
         (Ok(array), None) => Ok(array),
         (Ok(Array(tensor)), Some(wanted)) => for_model(&tensor, wanted).map(Array).ok_or_else(|| {
             let axis = |length: &Option<usize>| length.map_or("any".into(), |length| length.to_string());
             let wanted = wanted.iter().map(axis).collect::<Vec<_>>().join(", ");
             let given = tensor.shape().to_vec();
-            Obstacle::ModelShape { parameter: parameter.into(), file: file.name.clone(), wanted, given }
+            let advice = match file.is_image() {
+                true => " The example “Preparing a photograph” scales one and makes planes of it, to save as .npy.",
+                false => "",
+            };
+            Obstacle::ModelShape { parameter: parameter.into(), file: file.name.clone(), wanted, given, advice }
         }),
     })
 }
@@ -146,7 +155,9 @@ pub fn array_for(work: &Work, parameter: &str, read: Read) -> Option<Result<Arra
 /// Without these, a photograph for `uniform(size, size)` would be cut into rows of the example's size.
 pub fn derived(work: &Work, parameters: &[Parameter], read: Read) -> Result<Vec<Derived>, Obstacle> {
     let is_free = |name: &String| {
-        parameters.iter().any(|own| own.name == *name && own.typed(work).is_none() && work.file_for(name).is_none())
+        parameters
+            .iter()
+            .any(|own| own.name == *name && own.is_size && own.typed(work).is_none() && work.file_for(name).is_none())
     };
     let mut found: Vec<Derived> = Vec::new();
     for array in parameters {
@@ -156,11 +167,12 @@ pub fn derived(work: &Work, parameters: &[Parameter], read: Read) -> Result<Vec<
         let lengths = array.lengths_in(&tensor);
         for (axis, size) in array.dimensions.iter().enumerate() {
             let Some(size) = size.as_ref().filter(|size| is_free(size)) else { continue };
-            let known = found.iter().find(|known| known.parameter == *size).map(|known| known.value);
-            match lengths.as_ref().map(|lengths| lengths[axis]) {
-                Some(value) if known == Some(value) => {}
-                Some(value) if known.is_none() => {
-                    found.push(Derived { parameter: size.clone(), value, file: file.name.clone() })
+            let earlier = found.iter().find(|known| known.parameter == *size).cloned();
+            match (lengths.as_ref().map(|lengths| lengths[axis]), earlier) {
+                (Some(value), None) => found.push(Derived { parameter: size.clone(), value, file: file.name.clone() }),
+                (Some(value), Some(earlier)) if earlier.value == value => {}
+                (Some(value), Some(earlier)) if earlier.file != file.name => {
+                    return Err(Obstacle::Conflict { size: size.clone(), earlier, file: file.name.clone(), value });
                 }
                 _ => {
                     return Err(Obstacle::Dimensions {

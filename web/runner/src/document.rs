@@ -1,5 +1,6 @@
 //! All that makes up one piece of work in the playground. Its fields are [a stored format](crate::stored).
 
+use crate::arguments::Parameter;
 use crate::settings::Settings;
 use crate::sources::Sources;
 use serde::{Deserialize, Serialize};
@@ -28,8 +29,9 @@ pub struct Work {
 /// What a parameter is given in place of its `#[input]`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Argument {
-    pub value: Option<Value>,
-    /// It goes before the value.
+    /// One for each `#[input]` that was typed over, since several entries may have a parameter of this name.
+    pub values: Vec<Value>,
+    /// It goes before any value.
     pub file: Option<Attachment>,
     /// That of a model's input, with `None` for an axis of any length.
     pub shape: Option<Vec<Option<usize>>>,
@@ -39,7 +41,7 @@ pub struct Argument {
 pub struct Value {
     /// Written as an `#[input]` is.
     pub text: String,
-    /// The `#[input]` that it was typed over. If the source comes to say something else, that is newer, and wins.
+    /// The `#[input]` that it was typed over. It counts only while the source says that, or always if this is `None`.
     pub replaces: Option<String>,
 }
 
@@ -74,12 +76,34 @@ impl Work {
         self.arguments.get(parameter)?.file.as_ref()
     }
 
+    /// With `None`, the parameter takes its `#[input]` again.
+    pub fn set_value(&mut self, parameter: &Parameter, text: Option<String>) {
+        let values = &mut self.argument(&parameter.name).values;
+        values.retain(|value| !value.is_for(parameter));
+        values.extend(text.map(|text| Value { text, replaces: Some(parameter.default.clone()) }));
+    }
+
+    pub fn is_model(&self) -> bool {
+        self.arguments.values().any(|argument| argument.shape.is_some())
+    }
+
     pub fn attachments(&self) -> impl Iterator<Item = &Attachment> {
         self.arguments.values().filter_map(|argument| argument.file.as_ref())
     }
 }
 
+impl Value {
+    pub fn is_for(&self, parameter: &Parameter) -> bool {
+        self.replaces.as_ref().is_none_or(|default| *default == parameter.default)
+    }
+}
+
 impl Attachment {
+    /// For the weights of a model, that model's name.
+    pub fn shown_name(&self) -> &str {
+        if self.is_weights { self.name.trim_end_matches(".safetensors") } else { &self.name }
+    }
+
     pub fn is_image(&self) -> bool {
         has_ending(&self.name, &[".png", ".jpg", ".jpeg"])
     }

@@ -1,6 +1,7 @@
 //! Running the editor's text on one device.
 
-use crate::arguments::numbers_in_element;
+use crate::arguments::numbers_in;
+use crate::fields::readable;
 use crate::measured::{Checks, Measured, Timing, tasks};
 use crate::problem::{Problem, Remark};
 use crate::sources::{Sources, pick};
@@ -55,10 +56,15 @@ impl Job {
         let mut inputs = Inputs::new();
         inputs.files(crate::samples::read);
         for name in kernel.parameters().map(|parameter| parameter.name()) {
-            self.expressions.get(name).map(|text| inputs.expression(name, text));
-            self.arrays.get(name).map(|array| inputs.tensor(name, array.0.clone()));
+            if let Some(array) = self.arrays.get(name) {
+                inputs.tensor(name, array.0.clone());
+            } else if let Some(text) = self.expressions.get(name) {
+                inputs.expression(name, text);
+            }
         }
-        self.rows.as_ref().map(|(name, rows)| inputs.length(name, *rows));
+        if let Some((name, rows)) = &self.rows {
+            inputs.length(name, *rows);
+        }
         inputs
     }
 
@@ -71,7 +77,7 @@ impl Job {
         };
         let tensor = &self.inputs(&kernel).resolve(&kernel)?[position];
         let in_row: usize = tensor.shape().iter().skip(1).product();
-        Ok(Some((in_row / numbers_in_element(&array)).max(1)))
+        Ok(Some((in_row / numbers_in(&array.element_type())).max(1)))
     }
 
     /// The job at about this size, and the size that it comes to in whole rows.
@@ -86,10 +92,9 @@ impl Job {
         (job, rows.saturating_mul(row_length))
     }
 
-    pub fn plan(&self, device: &Device) -> Result<(ExecutionPlan, Call), Error> {
-        let kernel = self.kernel()?;
+    pub fn plan(&self, kernel: &Kernel, device: &Device) -> Result<(ExecutionPlan, Call), Error> {
         let mut graph = TaskGraph::new();
-        let call = graph.call(&kernel, &self.inputs(&kernel))?;
+        let call = graph.call(kernel, &self.inputs(kernel))?;
         let mut options = PlanOptions::default();
         options.exact = self.exact;
         options.vectors = self.grouping.map(|grouping| grouping.vectors);
@@ -100,9 +105,11 @@ impl Job {
     pub async fn measure(&self, device: Result<Device, Error>) -> Measured {
         let mut measured = Measured::default();
         let outcome = async {
-            let (mut plan, call) = self.plan(&device?)?;
+            let kernel = self.kernel()?;
+            let (mut plan, call) = self.plan(&kernel, &device?)?;
             let outcome = self.observe(&mut plan, &call, &mut measured).await;
             measured.prints = Remark::all(plan.prints());
+            measured.results = readable(&kernel, &measured.results)?;
             outcome
         };
         if let Err(error) = outcome.await {

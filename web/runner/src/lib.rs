@@ -6,6 +6,8 @@ pub mod analysis;
 pub mod arguments;
 pub mod diagnosis;
 pub mod document;
+mod fields;
+pub mod handout;
 pub mod job;
 pub mod line;
 pub mod measured;

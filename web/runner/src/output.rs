@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use squall::{DType, Tensor};
 
 const BINS: usize = 64;
+/// Numbers whose range is a smaller share of their size have one bin, since doubles could not place more.
+const NARROWEST: f64 = 1e-12;
 /// An array with more columns than this is not a list of records.
 const MOST_COLUMNS: usize = 8;
 
@@ -128,8 +130,10 @@ impl Output {
     pub fn histogram(&self) -> Vec<Bin> {
         let Some([low, high]) = self.range() else { return Vec::new() };
         // Bins of integers are equally many integers wide.
-        let (bins, [low, high]) = if self.array.0.dtype().is_float() {
-            (if low == high { 1 } else { BINS }, [low, high])
+        let (bins, [low, high]) = if high - low <= NARROWEST * high.abs() {
+            (1, [low, high])
+        } else if self.array.0.dtype().is_float() {
+            (BINS, [low, high])
         } else {
             let width = ((high - low + 1.0) / BINS as f64).ceil();
             let bins = ((high - low + 1.0) / width).ceil();

@@ -32,7 +32,7 @@ impl From<FirstFormat> for Document {
         let mut document = Self { devices, ..Self::new(&title, &source) };
         document.work.entry = entry;
         for (parameter, text) in inputs {
-            document.work.argument(&parameter).value = Some(Value { text, replaces: None });
+            document.work.argument(&parameter).values = vec![Value { text, replaces: None }];
         }
         document
     }

@@ -92,6 +92,8 @@ pub struct Imported {
     /// A `.safetensors` file with a tensor for each of those. It is what a draft keeps, since another version of Squall
     /// may lay out the model's own weights differently.
     pub weights: Contents,
+    /// A hash of that.
+    pub fingerprint: u64,
     /// The names of those of the other files that hold data, and no weights.
     pub data: Vec<String>,
 }

@@ -44,6 +44,8 @@ pub fn listen(page: Page) {
             untrack(|| actions.into_iter().for_each(|action| page.carry_out(action)));
         }
     });
+    let drop_refusal = move || _ = page.notice.write().take_if(|notice| *notice == Refusal::Errors.to_string());
+    on_change(move || _ = page.compiler.has_errors.get(), drop_refusal);
     on_change(move || page.data.files.with(|_| ()), move || page.ask_for(Action::TakeUpArguments));
 }
 
@@ -99,7 +101,7 @@ impl Page {
         }
         let work = self.desk.document.read().work.clone();
         let parameters = self.compiler.parameters.get();
-        let job: Job = arguments::job(&work, &parameters, &|file| self.data.read(file))?;
+        let mut job: Job = arguments::job(&work, &parameters, &|file| self.data.read(file))?;
         match &action {
             Action::Run => self.runs.run(job, self.devices(|_| true, "Tick a device first.")?, work),
             Action::Sweep(sizes) => {
@@ -116,7 +118,15 @@ impl Page {
                 let best = devices.iter().position(Offer::is_real_gpu).unwrap_or(0);
                 self.runs.play(job, devices.swap_remove(best), work)
             }
-            Action::TakeUpArguments => self.runs.change_arguments(job, work),
+            Action::TakeUpArguments => {
+                // The source that is playing may have other `#[input]`s than the fields show.
+                for own in
+                    parameters.into_iter().filter(|own| !own.default.is_empty() && !job.arrays.contains_key(&own.name))
+                {
+                    job.expressions.entry(own.name).or_insert(own.default);
+                }
+                self.runs.change_arguments(job, work)
+            }
             Action::Export => self.formats.download("kernel.zip".into(), Files::Project(job)),
         }
         if action.needs_the_worker() {

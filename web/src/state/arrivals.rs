@@ -1,10 +1,11 @@
 //! Files that are dropped or chosen together: a model or source files open first, and the rest then become arguments.
 
-use super::{Page, effect};
+use super::{Page, effect, storage};
 use crate::bridge;
 use leptos::prelude::*;
 use squall_runner::arguments::Parameter;
-use squall_runner::document::{Attachment, Document, Work, has_ending};
+use squall_runner::document::{Attachment, Document, has_ending};
+use squall_runner::handout::{Arrival, destinations};
 use squall_runner::sources::ROOT;
 use squall_runner::wire::{File, Files, Imported, ModelInput};
 use wasm_bindgen::closure::Closure;
@@ -12,16 +13,11 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 const LARGEST_FILE: f64 = (256 << 20) as f64;
 
-/// A data file.
-struct Arrival {
-    file: File,
-    /// The names of an archive's tensors.
-    tensors: Vec<String>,
-}
-
 /// Data that came together, and waits for the compiler to list the parameters.
 struct Batch {
     arrivals: Vec<Arrival>,
+    /// For each of those.
+    contents: Vec<Vec<u8>>,
     aimed_at: Option<String>,
     /// The desk's count for the document that it is meant for.
     opening: u32,
@@ -93,21 +89,34 @@ async fn take(page: Page, chosen: Vec<web_sys::File>, mut aimed_at: Option<Strin
         }
         _ => return Err("A model opens as a draft of its own, so load it without source files or other models.".into()),
     }
-    let mut arrivals = Vec::new();
+    let mut batch = Batch { arrivals: Vec::new(), contents: Vec::new(), aimed_at, opening };
     for file in files {
         let is_archive = has_ending(&file.name, &[".npz", ".safetensors"]);
         let tensors = if is_archive { page.formats.ask(Files::Names(file.clone())).await? } else { Vec::new() };
-        arrivals.push(Arrival { file, tensors });
+        batch.arrivals.push(Arrival { name: file.name, tensors });
+        batch.contents.push(file.contents.into_vec());
     }
-    Ok(Batch { arrivals, aimed_at, opening })
+    Ok(batch)
 }
 
 /// Gives the names of those of the other files that hold data.
 async fn open_model(page: Page, model: File, others: Vec<File>) -> Result<Vec<String>, String> {
     let name = model.name.clone();
     let imported = page.formats.ask(Files::Model { model, others }).await;
-    let Imported { source, inputs, weighted, weights, data } =
+    let Imported { source, inputs, weighted, weights, fingerprint, data } =
         imported.map_err(|message| format!("{name} cannot be opened: {message}"))?;
+    let id = format!("{fingerprint:016x}-{}", storage::new_id());
+    let are_these = |file: &Attachment| file.is_weights && file.id.split('-').next() == id.split('-').next();
+    let lacks_them = |file: &Attachment| are_these(file) && matches!(page.data.array(file), Some(Err(_)));
+    // A link holds a model's source, which may have been edited, and not its weights.
+    if untrack(|| page.data.files.read().iter().any(lacks_them)) {
+        page.vault.add(id.clone(), weights.into_vec());
+        page.desk.edit(|work| {
+            let files = work.arguments.values_mut().filter_map(|argument| argument.file.as_mut());
+            files.filter(|file| are_these(file)).for_each(|file| file.id = id.clone());
+        });
+        return Ok(data);
+    }
     if !page.may_leave() {
         return Err(format!("{name} was not opened."));
     }
@@ -115,7 +124,7 @@ async fn open_model(page: Page, model: File, others: Vec<File>) -> Result<Vec<St
     for ModelInput { name, shape } in inputs {
         document.work.argument(&name).shape = Some(shape);
     }
-    let id = page.vault.add(weights.into_vec());
+    page.vault.add(id.clone(), weights.into_vec());
     for part in weighted {
         let file =
             Attachment { id: id.clone(), name: format!("{name}.safetensors"), part: part.clone(), is_weights: true };
@@ -166,56 +175,31 @@ fn take_sources(page: Page, files: Vec<File>) -> Result<(), String> {
     Ok(())
 }
 
-impl Arrival {
-    fn is_named_for(&self, parameter: &Parameter) -> bool {
-        let stem = self.file.name.rsplit_once('.').map_or("", |(stem, _)| stem);
-        self.tensors.contains(&parameter.name) || stem.eq_ignore_ascii_case(&parameter.name)
-    }
-
-    fn attach(&self, id: &str, parameter: &Parameter, work: &mut Work) {
-        let mut file =
-            Attachment { id: id.into(), name: self.file.name.clone(), part: String::new(), is_weights: false };
-        if self.tensors.contains(&parameter.name) {
-            file.part = parameter.name.clone();
-        } else if file.is_image() {
-            file.part = parameter.usual_conversion().into();
-        }
-        work.argument(&parameter.name).file = Some(file);
-    }
-}
-
-/// A file goes where it was aimed, or else to each parameter that it is named for, or else to the next free array.
-fn hand_out(page: Page, Batch { arrivals, aimed_at, opening }: Batch) {
+fn hand_out(page: Page, Batch { arrivals, contents, aimed_at, opening }: Batch) {
     let parameters = page.compiler.parameters.get();
     let work = page.desk.document.read().work.clone();
-    let is_model = work.arguments.values().any(|argument| argument.shape.is_some());
-    let is_free = |own: &&Parameter| {
-        let is_input = !is_model || work.arguments.get(&own.name).is_some_and(|argument| argument.shape.is_some());
-        own.is_array && is_input && !arrivals.iter().any(|arrival| arrival.is_named_for(own))
+    let obstacle = match page.compiler.compiled.read().is_some() {
+        _ if opening != page.desk.openings.get() => Some("other work was opened meanwhile"),
+        false => Some("the source does not compile yet"),
+        true => None,
     };
-    let free: Vec<_> = parameters.iter().filter(is_free).collect();
-    let (outputs, inputs): (Vec<_>, Vec<_>) = free.into_iter().partition(|own| own.is_output);
-    let mut free = inputs.into_iter().chain(outputs);
-    let are_several = arrivals.len() > 1;
+    let destinations = destinations(&arrivals, aimed_at.as_deref(), &parameters, &work);
     let mut said = Vec::new();
-    for mut arrival in arrivals {
-        let name = arrival.file.name.clone();
-        let is_aimed = parameters.iter().any(|own| aimed_at.as_ref() == Some(&own.name));
-        let is_meant =
-            |own: &&Parameter| if is_aimed { aimed_at.as_ref() == Some(&own.name) } else { arrival.is_named_for(own) };
-        let mut meant: Vec<_> = parameters.iter().filter(is_meant).collect();
-        if meant.is_empty() {
-            meant.extend(free.next());
-            said.extend(meant.iter().filter(|_| are_several).map(|own| format!("{name} went to `{}`.", own.name)));
+    for ((arrival, contents), destination) in arrivals.iter().zip(contents).zip(destinations) {
+        let name = &arrival.name;
+        let Some((Parameter { name: first, .. }, _)) = destination.parameters.first().filter(|_| obstacle.is_none())
+        else {
+            let reason = obstacle.unwrap_or("no array parameter is left to take it");
+            said.push(format!("{name} was not loaded, since {reason}."));
+            continue;
+        };
+        if destination.is_guessed {
+            let replaced = work.file_for(first).map(|old| format!(", in the place of {}", old.name));
+            said.push(format!("{name} went to `{first}`{}.", replaced.unwrap_or_default()));
         }
-        if opening != page.desk.openings.get() {
-            said.push(format!("{name} was not loaded, since other work was opened meanwhile."));
-        } else if meant.is_empty() {
-            said.push(format!("{name} was not loaded, since no array parameter is left to take it."));
-        } else {
-            let id = page.vault.add(std::mem::take(&mut arrival.file.contents).into_vec());
-            page.desk.edit(|work| meant.iter().for_each(|parameter| arrival.attach(&id, parameter, work)));
-        }
+        let id = storage::new_id();
+        page.vault.add(id.clone(), contents);
+        page.desk.edit(|work| arrival.attach(&id, &destination, &parameters, work));
     }
     if !said.is_empty() {
         page.notice.set(Some(said.join(" ")));

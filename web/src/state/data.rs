@@ -60,7 +60,9 @@ impl Data {
                         .ask(Files::Decode { file: File { name, contents: contents.to_vec().into() }, parts })
                         .await
                 }
-                None => Err(format!("{name} is not in this browser, and a link holds no data. Load the file again.")),
+                None => Err(format!(
+                    "{name} is not in this browser: a link holds no data, and full storage takes none. Load it again."
+                )),
             };
             for (position, file) in batch.into_iter().enumerate() {
                 let array = arrays.as_ref().map_err(String::clone).and_then(|arrays| arrays[position].clone());

@@ -69,8 +69,12 @@ impl Desk {
             notice,
         };
         let last = Storage::ThisTab.get("open").or(Storage::Lasting.get("open"));
-        if !desk.open_link() && !last.is_some_and(|key| desk.open(&key)) {
-            desk.open(GALLERY[0].name);
+        if !desk.open_link() {
+            let about_the_link = notice.get_untracked();
+            if !last.is_some_and(|key| desk.open(&key)) {
+                desk.open(GALLERY[0].name);
+            }
+            notice.set(about_the_link);
         }
         window_event_listener(leptos::ev::storage, move |_| desk.notice_other_tabs());
         desk
@@ -87,6 +91,7 @@ impl Desk {
         self.seen.set_value(is_draft.then(|| document.clone()));
         self.saving.set(if is_draft { Saving::Saved } else { Saving::Needless });
         self.editing.set(document);
+        self.notice.set(None);
         self.origin.set(origin);
         *self.openings.write() += 1;
     }
@@ -122,11 +127,13 @@ impl Desk {
         true
     }
 
+    /// It gets a draft at once, as an edited link does.
     pub fn open_new(self, document: Document) {
         self.show(Origin::Link, document);
         self.save();
     }
 
+    /// Saves the change, in a new draft if there is none yet.
     pub fn edit(self, change: impl FnOnce(&mut Work)) {
         self.editing.update(|Document { work, .. }| {
             change(work);

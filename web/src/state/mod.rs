@@ -71,7 +71,7 @@ impl Page {
         let runs = Runs::new(notice);
         let desk = Desk::new(notice);
         let formats = Formats::new(notice);
-        let vault = Vault::new(desk);
+        let vault = Vault::new(desk, notice);
         let page = Self {
             desk,
             vault,
@@ -88,7 +88,8 @@ impl Page {
             editor: RwSignal::new_local(None),
         };
         let forget = move || {
-            page.wanted.set(Vec::new());
+            // A run that was asked for while a model was being read is meant for that model.
+            page.wanted.write().retain(|_| page.arrivals.are_pending());
             page.pointed.set(None);
             runs.clear();
         };
@@ -97,28 +98,21 @@ impl Page {
         actions::listen(page);
         window_event_listener(leptos::ev::hashchange, move |_| _ = page.may_leave() && desk.open_link());
         window_event_listener(leptos::ev::beforeunload, move |event| {
-            if page.would_lose_work() || page.arrivals.are_pending() {
+            if untrack(|| page.is_refused_storage() || vault.is_writing() || page.arrivals.are_pending()) {
                 event.prevent_default();
             }
         });
         page
     }
 
-    fn would_lose_work(self) -> bool {
-        let has_unwritten_file = || self.vault.keeping().is_some_and(|(keeping, _)| keeping >= Keeping::Unwritten);
-        untrack(|| match self.desk.saving.get() {
-            Saving::Refused => true,
-            Saving::Saved => has_unwritten_file(),
-            _ => false,
-        })
+    fn is_refused_storage(self) -> bool {
+        self.desk.saving.get() == Saving::Refused || matches!(self.vault.keeping(), Some((Keeping::Refused, _)))
     }
 
     /// Whether another document may take the place of this one. A file that is being written is finished anyway.
     pub fn may_leave(self) -> bool {
-        let is_refused = untrack(|| {
-            self.desk.saving.get() == Saving::Refused || matches!(self.vault.keeping(), Some((Keeping::Refused, _)))
-        });
-        !is_refused || confirm("This work could not be saved. Leave it, and lose what is not saved?")
+        !untrack(|| self.is_refused_storage())
+            || confirm("This work could not be saved. Leave it, and lose what is not saved?")
     }
 
     pub fn with_editor(self, act: impl FnOnce(&Editor)) {

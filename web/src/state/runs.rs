@@ -21,20 +21,17 @@ pub enum Activity {
     Playing,
 }
 
-/// The last frame that was played. It outlives the worker, so that a simulation can be resumed.
-#[derive(Clone, Default)]
-pub struct Frame {
-    pub number: u64,
-    state: State,
-}
-
 struct Play {
     job: Job,
     device: Offer,
-    /// Whether the job's arguments have yet to be sent.
-    is_changed: bool,
-    /// What they came from, until a frame shows that they were taken up.
-    offered: Option<Work>,
+    arguments: Arguments,
+}
+
+/// How far the job's arguments have got. Until a frame shows that they were taken up, they hold what they came from.
+enum Arguments {
+    Unsent(Work),
+    Sent(Work),
+    Answered,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +43,8 @@ pub struct Runs {
     pub results: RwSignal<Option<Results>>,
     /// That of the results, if they were played.
     pub frame_number: RwSignal<Option<u64>>,
-    pub last_frame: RwSignal<Option<Frame>>,
+    /// It outlives the worker, so that a simulation can be resumed.
+    pub last_frame: RwSignal<Option<State>>,
     /// Why what is playing has not taken up its new arguments.
     pub refusal: RwSignal<Option<String>>,
     pub sweep: Progress,
@@ -112,12 +110,9 @@ impl Runs {
             Reply::Point(point) => self.points.write().push(point),
             Reply::Disagreement(disagreement) => self.disagreements.write().push(disagreement),
             Reply::Results(results) => self.results.set(Some(results)),
-            Reply::Frame(results, beginnings) => {
-                let arrays = results.outputs.iter().map(|output| Named::new(&output.name, output.array.0.clone()));
-                self.show_frame(State { results: arrays.collect(), beginnings }, results)
-            }
+            Reply::Frame(results, state) => self.show_frame(state, results),
             Reply::Refused(problem) => {
-                self.play.write_value().iter_mut().filter(|play| !play.is_changed).for_each(|play| play.offered = None);
+                self.take_answered();
                 self.refusal.set(Some(problem.message));
             }
             Reply::Failed(problem, occasion) => self.progress().fail(problem, occasion),
@@ -176,9 +171,9 @@ impl Runs {
 
     /// From the last frame, if there is one.
     pub fn play(self, job: Job, device: Offer, work: Work) {
-        self.reset_run(Some(work));
+        self.reset_run(Some(work.clone()));
         self.activity.set(Activity::Playing);
-        self.play.set_value(Some(Play { job, device, is_changed: true, offered: None }));
+        self.play.set_value(Some(Play { job, device, arguments: Arguments::Unsent(work) }));
         self.next_frame();
     }
 
@@ -186,19 +181,28 @@ impl Runs {
     pub fn change_arguments(self, Job { expressions, arrays, exact, .. }: Job, work: Work) {
         if let Some(play) = &mut *self.play.write_value() {
             play.job = Job { expressions, arrays, exact, ..play.job.clone() };
-            play.offered = Some(Work { sources: play.job.sources.clone(), entry: play.job.entry.clone(), ..work });
-            play.is_changed = true;
+            let Job { sources, entry, .. } = play.job.clone();
+            play.arguments = Arguments::Unsent(Work { sources, entry, ..work });
         }
     }
 
-    fn show_frame(self, state: State, results: Results) {
-        let number = self.last_frame.read_untracked().as_ref().map_or(0, |frame| frame.number) + 1;
-        self.last_frame.set(Some(Frame { number, state }));
+    /// What the arguments came from, if the worker has just answered them.
+    fn take_answered(self) -> Option<Work> {
+        let mut play = self.play.write_value();
+        let arguments = &mut play.as_mut()?.arguments;
+        let Arguments::Sent(work) = arguments else { return None };
+        let work = std::mem::take(work);
+        *arguments = Arguments::Answered;
+        Some(work)
+    }
+
+    fn show_frame(self, mut state: State, results: Results) {
+        let number = state.frames;
+        state.results.extend(results.outputs.iter().map(|output| Named::new(&output.name, output.array.0.clone())));
+        self.last_frame.set(Some(state));
         self.frame_number.set(Some(number));
         self.results.set(Some(results));
-        if let Some(work) =
-            self.play.write_value().as_mut().filter(|play| !play.is_changed).and_then(|play| play.offered.take())
-        {
+        if let Some(work) = self.take_answered() {
             self.run.work.set(Some(work));
             self.refusal.set(None);
         }
@@ -212,10 +216,9 @@ impl Runs {
 
     fn next_frame(self) {
         let Some(play) = &mut *self.play.write_value() else { return };
-        if !std::mem::take(&mut play.is_changed) {
-            return self.send(&Request::Frame);
-        }
-        let from = self.last_frame.get_untracked().unwrap_or_default().state;
+        let Arguments::Unsent(work) = &mut play.arguments else { return self.send(&Request::Frame) };
+        play.arguments = Arguments::Sent(std::mem::take(work));
+        let from = self.last_frame.get_untracked().unwrap_or_default();
         self.send(&Request::Play { job: play.job.clone(), device: play.device.clone(), from });
     }
 }

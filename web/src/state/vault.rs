@@ -3,9 +3,10 @@
 //! A draft names a file before its contents are written, and contents go only once no draft names them. So no tab can
 //! drop what another is saving.
 
-use super::{Desk, Saving, drafts, effect, part, storage};
+use super::{Desk, Notice, Saving, drafts, effect, on_change, part};
 use crate::bridge;
 use leptos::prelude::*;
+use squall_runner::document::Attachment;
 use std::sync::Arc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
@@ -34,40 +35,48 @@ struct Held {
 pub struct Vault {
     desk: Desk,
     held: RwSignal<Vec<Held>>,
+    /// How many are being written, also for a document that has been left since.
+    writes: StoredValue<u32>,
+    notice: Notice,
 }
 
 impl Vault {
-    pub fn new(desk: Desk) -> Self {
-        let vault = Self { desk, held: RwSignal::default() };
+    pub fn new(desk: Desk, notice: Notice) -> Self {
+        let vault = Self { desk, held: RwSignal::default(), writes: StoredValue::new(0), notice };
         let ids = part(move || Vec::from_iter(desk.document.read().work.attachments().map(|file| file.id.clone())));
-        let draft = part(move || (desk.saving.get() == Saving::Saved).then(|| desk.origin.read().key().to_owned()));
-        let mut earlier = None;
+        let saved_as = part(move || (desk.saving.get() == Saving::Saved).then(|| desk.origin.read().key().to_owned()));
+        on_change(
+            move || ids.with(|_| ()),
+            move || {
+                vault.held.write().retain(|held| ids.read().contains(&held.id));
+                vault.write(|keeping| keeping == Keeping::Unwritten);
+            },
+        );
+        // While no draft of this tab's named the files, another tab may have dropped them.
+        on_change(move || saved_as.with(|_| ()), move || vault.write(|keeping| keeping != Keeping::Writing));
         effect(move || {
             desk.drafts.track();
-            ids.with(|ids| vault.held.write().retain(|held| ids.contains(&held.id)));
-            // While no draft named the files, another tab may have dropped them.
-            if std::mem::replace(&mut earlier, draft.get()) != draft.get() {
-                vault.mark_unwritten(|_| true);
-            }
-            vault.write();
+            ids.with(|_| ());
             let is_used = move |id: String| ids.read_untracked().contains(&id) || drafts::any_uses(&id);
             bridge::drop_unused_files(Closure::<dyn Fn(String) -> bool>::new(is_used).into_js_value());
         });
         vault
     }
 
+    pub fn is_writing(self) -> bool {
+        self.writes.get_value() > 0
+    }
+
     /// That of the file which is the furthest from being kept, with its name.
     pub fn keeping(self) -> Option<(Keeping, String)> {
         let held = self.held.read();
         let keeping = |id: &str| held.iter().find(|held| held.id == id).map_or(Keeping::Reading, |held| held.keeping);
-        self.desk.document.read().work.attachments().map(|file| (keeping(&file.id), file.name.clone())).max()
+        self.desk.document.read().work.attachments().map(|file| (keeping(&file.id), file.shown_name().to_owned())).max()
     }
 
-    /// Gives its id, which the document must name before anything else happens.
-    pub fn add(self, contents: Vec<u8>) -> String {
-        let id = storage::new_id();
-        self.held.write().push(Held { id: id.clone(), contents: Some(contents.into()), keeping: Keeping::Unwritten });
-        id
+    /// The document must name the id before anything else happens.
+    pub fn add(self, id: String, contents: Vec<u8>) {
+        self.held.write().push(Held { id, contents: Some(contents.into()), keeping: Keeping::Unwritten });
     }
 
     pub async fn contents(self, id: &str) -> Option<Arc<[u8]>> {
@@ -82,28 +91,38 @@ impl Vault {
     }
 
     pub fn try_again(self) {
-        self.mark_unwritten(|keeping| keeping == Keeping::Refused);
-        self.write();
+        self.write(|keeping| keeping == Keeping::Refused);
     }
 
-    fn mark_unwritten(self, applies: fn(Keeping) -> bool) {
-        for held in self.held.write().iter_mut().filter(|held| held.contents.is_some() && applies(held.keeping)) {
-            held.keeping = Keeping::Unwritten;
-        }
-    }
-
-    fn write(self) {
+    /// Those of the document's files that are in such a state, if its draft names them.
+    fn write(self, is_due: fn(Keeping) -> bool) {
         if self.desk.saving.get_untracked() != Saving::Saved {
             return;
         }
-        for held in self.held.write().iter_mut().filter(|held| held.keeping == Keeping::Unwritten) {
-            held.keeping = Keeping::Writing;
-            let id = held.id.clone();
-            let contents = held.contents.as_deref().unwrap_or_default().to_vec();
-            spawn_local(async move {
-                let keeping = bridge::store_file(&id, contents).await.map_or(Keeping::Refused, |()| Keeping::Kept);
-                self.held.write().iter_mut().filter(|held| held.id == id).for_each(|held| held.keeping = keeping);
-            });
+        let work = &self.desk.document.read_untracked().work;
+        for held in self.held.write().iter_mut().filter(|held| is_due(held.keeping)) {
+            if let Some((file, contents)) =
+                work.attachments().find(|file| file.id == held.id).zip(held.contents.as_ref())
+            {
+                held.keeping = Keeping::Writing;
+                *self.writes.write_value() += 1;
+                spawn_local(self.store(file.clone(), contents.to_vec()));
+            }
+        }
+    }
+
+    async fn store(self, file: Attachment, contents: Vec<u8>) {
+        let keeping = bridge::store_file(&file.id, contents).await.map_or(Keeping::Refused, |()| Keeping::Kept);
+        *self.writes.write_value() -= 1;
+        match self.held.write().iter_mut().find(|held| held.id == file.id) {
+            Some(held) => held.keeping = keeping,
+            None if keeping == Keeping::Refused => {
+                let name = file.shown_name();
+                self.notice.set(Some(format!(
+                    "{name} was not saved with the draft that you left: the browser's storage is full."
+                )))
+            }
+            None => {}
         }
     }
 }

@@ -14,20 +14,22 @@ fn explanation(cause: &Cause) -> String {
                             addition, and WebGPU may regroup f32 arithmetic. A branch, a count or a long chain of steps \
                             can make that last digit a large difference."
             .into(),
-        Cause::Order(device) => format!(
-            "They differ with exact arithmetic too, and {device} differs from itself about as much when it takes the \
-             iterations in other groups. A sum of floats depends on its order, most where its terms cancel, and so may \
-             what atomics give. A wider type makes a sum's difference smaller."
-        ),
+        Cause::Order => "They differ with exact arithmetic too, and the same elements change when one device takes the \
+                         iterations in other groups. A sum of floats depends on its order, most where its terms cancel, \
+                         and so may what atomics give. A wider type makes a sum's difference smaller."
+            .into(),
         Cause::SpecialFloats => "With exact arithmetic they differ only where an f32 is NaN, infinite or subnormal, which \
                                  WebGPU's own arithmetic need not keep. Its f64 does."
             .into(),
-        Cause::Latitude(_) => "They differ with exact arithmetic too. Devices are free to differ on the lines below. If \
-                               those cannot account for it, it is a fault in Squall or in a driver."
-            .into(),
-        Cause::Fault => "They differ with exact arithmetic too, no other order of the iterations accounts for it, and \
-                         the kernel has nothing on which devices may differ. That points to a fault in Squall or in a driver."
-            .into(),
+        Cause::Unexplained { lines, has_webgpu } => {
+            let suspects = [
+                (!lines.is_empty()).then_some(" Devices are free to differ on the lines below."),
+                has_webgpu.then_some(" WebGPU may lose an f32 that is NaN, infinite or subnormal on the way to a result."),
+            ];
+            let suspects: String = suspects.into_iter().flatten().collect();
+            let rest = if suspects.is_empty() { "That points to" } else { "If that cannot account for it, it is" };
+            format!("Neither rounding nor the order of a sum was found to explain it.{suspects} {rest} a fault in Squall or in a driver.")
+        }
         Cause::Unknown(message) => format!("The cause is not known, since a run with exact arithmetic failed: {message}"),
     }
 }
@@ -38,9 +40,7 @@ pub fn view(page: Page, subject: &str, agreement: Agreement, progress: Progress,
     let (class, verdict) = match cause {
         _ if agrees => ("verdict good", format!("agrees with {with}")),
         Some(Cause::Rounding) => ("verdict caution", format!("differs from {with} by rounding")),
-        Some(Cause::Order(_)) => {
-            ("verdict caution", format!("differs from {with} by the order of its sums or atomics"))
-        }
+        Some(Cause::Order) => ("verdict caution", format!("differs from {with} by the order of its sums or atomics")),
         Some(Cause::SpecialFloats) => ("verdict caution", format!("differs from {with} in special floats")),
         _ => ("verdict bad", format!("disagrees with {with}")),
     };
@@ -56,14 +56,14 @@ pub fn view(page: Page, subject: &str, agreement: Agreement, progress: Progress,
     };
     let remedy = match cause {
         Cause::Rounding => Some(offer("Run exactly", |page| page.desk.choose(|work| work.exact = true), again)),
-        Cause::Latitude(_) | Cause::Fault | Cause::Unknown(_) => {
+        Cause::Unexplained { .. } | Cause::Unknown(_) => {
             let tick = |page: Page| page.ticks.set("reference".into(), true);
             Some(offer("Check for races, and compare with Reference", tick, Action::Run))
         }
         _ => None,
     };
     let lines = match &cause {
-        Cause::Latitude(lines) => {
+        Cause::Unexplained { lines, .. } if !lines.is_empty() => {
             Some(remarks::notes(page, "Possible causes", lines.clone(), move || progress.sources()))
         }
         _ => None,

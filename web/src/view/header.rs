@@ -8,7 +8,7 @@ use squall_runner::document::Document;
 use squall_shaders::GALLERY;
 
 const THEMES: [(&str, &str); 3] = [("system", "System theme"), ("light", "Light"), ("dark", "Dark")];
-const BLANK: &str = "use squall::prelude::*;\n\n#[kernel]\npub fn kernel() {\n    \n}\n";
+const BLANK: &str = "use squall::prelude::*;\n\n#[kernel]\npub fn compute() {\n    \n}\n";
 
 pub fn view(page: Page) -> AnyView {
     let is_busy = part(move || page.is_busy());

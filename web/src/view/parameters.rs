@@ -5,7 +5,7 @@ use crate::bridge;
 use crate::state::{Action, Page, part};
 use leptos::prelude::*;
 use squall_runner::arguments::{Derived, Obstacle, Parameter, array_for, derived};
-use squall_runner::document::{Attachment, Value};
+use squall_runner::document::Attachment;
 use squall_runner::output::describe;
 
 pub fn view(page: Page) -> AnyView {
@@ -50,11 +50,9 @@ fn weights(page: Page) -> Option<AnyView> {
     let files = page.data.files.read();
     let mut weights = files.iter().filter(|file| file.is_weights);
     let first = weights.next()?;
-    let model = first.name.trim_end_matches(".safetensors");
+    let model = first.shown_name();
     Some(match page.data.array(first) {
-        Some(Err(_)) => {
-            block("remark bad", [format!("The weights are not in this browser. Load {model} again.").into_any()])
-        }
+        Some(Err(_)) => block("remark bad", [Obstacle::NoWeights(model.into()).to_string().into_any()]),
         _ => block("remark", [format!("{model} gives the weights of {} more.", 1 + weights.count()).into_any()]),
     })
 }
@@ -87,11 +85,11 @@ fn value(page: Page, parameter: StoredValue<Parameter>, derived: DerivedValues) 
         typed.get().or(derived.get().map(|own| own.value.to_string())).unwrap_or_else(|| parameter.get_value().default)
     };
     let set = move |text: String| {
-        let Parameter { name, default, .. } = parameter.get_value();
+        let parameter = parameter.get_value();
         // With a file, a dimension's own default is a choice too.
-        let is_usual = text.trim().is_empty() || text.trim() == default && page.data.files.read_untracked().is_empty();
-        let value = (!is_usual).then(|| Value { text: text.trim().into(), replaces: Some(default) });
-        page.desk.edit(|work| work.argument(&name).value = value);
+        let is_usual =
+            text.trim().is_empty() || text.trim() == parameter.default && page.data.files.read_untracked().is_empty();
+        page.desk.edit(|work| work.set_value(&parameter, (!is_usual).then(|| text.trim().into())));
     };
     let finish = move || page.ask_for(Action::TakeUpArguments);
     let set_and_finish = move |text| {
@@ -109,14 +107,22 @@ fn value(page: Page, parameter: StoredValue<Parameter>, derived: DerivedValues) 
             None => (typed.read().is_some() && !default.is_empty()).then(|| all([span("tag", "changed"), reset])),
         }
     };
-    if type_name == "bool" {
+    if type_name == "bool" && ["", "false", "true"].contains(&untrack(text).as_str()) {
         let toggle = move |event| set_and_finish(event_target_checked(&event).to_string());
         return view! { <input type="checkbox" id=field_id(&name) prop:checked=move || text() == "true" on:change=toggle />{live(mark)} }
             .into_any();
     }
     let number = |text: &str| text.replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite());
     let slider = number(&default).map(|usual| {
-        let reach = if usual == 0.0 { 1.0 } else { 2.0 * usual };
+        let [least, greatest] = match type_name.as_str() {
+            "bool" => [0.0, 1.0],
+            "u8" => [0.0, 255.0],
+            "i8" => [-128.0, 127.0],
+            "u16" => [0.0, 65_535.0],
+            "i16" => [-32_768.0, 32_767.0],
+            _ => [f64::MIN, f64::MAX],
+        };
+        let reach = if usual == 0.0 { 1.0 } else { (2.0 * usual).clamp(least, greatest) };
         let step = if type_name.starts_with('f') { (reach.abs() / 200.0).to_string() } else { "1".into() };
         view! {
             <input
@@ -162,7 +168,14 @@ fn attachment(page: Page, parameter: StoredValue<Parameter>, file: Memo<Option<A
                 .and_then(|array| array_for(work, &parameter.read_value().name, &|_| array.clone()))
             {
                 None => span("", format!("Reading {}…", file.name)),
-                Some(Ok(array)) => span("", format!("{}: {}", file.name, describe(&array.0))),
+                Some(Ok(array)) => {
+                    let Parameter { dimensions, numbers, .. } = parameter.get_value();
+                    let has_channels =
+                        file.is_image() && array.0.shape().len() == 3 && dimensions.len() == 2 && numbers == 1;
+                    let doubt =
+                        has_channels.then(|| span("bad", " Its #[input] has one number for each pixel, as grey has."));
+                    all([span("", format!("{}: {}", file.name, describe(&array.0)))].into_iter().chain(doubt))
+                }
                 Some(Err(Obstacle::Unreadable { cause, .. })) => span("bad", cause),
                 Some(Err(obstacle)) => span("bad", obstacle.to_string()),
             },

@@ -41,7 +41,7 @@ pub fn view(page: Page) -> AnyView {
     };
     let figures = move || {
         let figure = move || Some(figure(&runs.swept.read(), &runs.points.read()));
-        let rule = "A device leaves the sweep once a run takes a quarter of a second.";
+        let rule = "An array grows in whole rows. A device leaves the sweep once a run takes a quarter of a second.";
         all([
             plot::view("Time against size, on log axes".into(), figure, |_| {}),
             live(move || verdicts(&runs.swept.read(), &runs.points.read())),

@@ -16,7 +16,8 @@ const PHASES: [&str; 4] = ["Compile", "Upload", "Kernel", "Download"];
 const METHOD: &str = "Times are medians of warm runs, which start from the same inputs and do not compile. A browser's clock is coarse, \
                       so each sample there is the mean of a batch of at least 10 ms. The spread is from the fastest sample to the \
                       slowest. A device is called faster only if it leads by a tenth, and the middle halves of the samples do \
-                      not meet. To agree, integers must be equal, and floats within 1e-4 (f32) or 1e-10 (f64) of their size.";
+                      not meet. To agree, integers must be equal, and a float within 1e-2 (f16), 1e-4 (f32) or 1e-10 (f64) \
+                      times the sum of its own size and its array's root mean square.";
 const EMULATION: &str = "An emulated device lacks f64 or 64-bit integers, so they are built from 32-bit ones: exact, but dozens of \
                          operations where f32 needs one.";
 

@@ -166,6 +166,10 @@ impl Field {
             being_typed.set(Some(event_target_value(&event)));
             untrack(|| on_key(event_target_value(&event)));
         };
+        let finish = move |_| {
+            being_typed.try_set(None);
+            untrack(&on_finish);
+        };
         view! {
             <input
                 type="text"
@@ -178,7 +182,7 @@ impl Field {
                 autocomplete="off"
                 prop:value=move || being_typed.get().unwrap_or_else(&text)
                 on:input=input
-                on:change=move |_| untrack(&on_finish)
+                on:change=finish
                 on:blur=move |_| _ = being_typed.try_set(None)
             />
         }

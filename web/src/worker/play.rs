@@ -8,6 +8,7 @@ use squall_runner::offer::Offer;
 use squall_runner::problem::{Problem, Remark};
 use squall_runner::simulation::{Simulation, State};
 use squall_runner::sources::Sources;
+use squall_runner::wire::Named;
 use std::cell::RefCell;
 
 struct Playing {
@@ -39,9 +40,9 @@ pub async fn start(job: Job, device: Offer, from: &State, send: Send<'_>) {
 pub async fn frame(send: Send<'_>) {
     let Some(mut playing) = PLAYING.take() else { return };
     match playing.advance().await {
-        Ok(State { results: arrays, beginnings }) => {
+        Ok((arrays, state)) => {
             let prints = Remark::all(playing.simulation.plan.prints());
-            send(Reply::Frame(results(&playing.device.label, arrays, prints), beginnings));
+            send(Reply::Frame(results(&playing.device.label, arrays, prints), state));
             PLAYING.set(Some(playing));
         }
         Err(error) => {
@@ -54,7 +55,7 @@ pub async fn frame(send: Send<'_>) {
 }
 
 impl Playing {
-    async fn advance(&mut self) -> Result<State, Error> {
+    async fn advance(&mut self) -> Result<(Vec<Named>, State), Error> {
         let plan = &mut self.simulation.plan;
         if plan.device().is_lost() {
             plan.move_to_async(&devices::open(&self.device.name).await?).await?;

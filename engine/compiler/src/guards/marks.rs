@@ -348,7 +348,7 @@ impl RacingAccess {
         for other in others.iter().filter(|other| other.span != own.span) {
             fault = fault.label(other.span, format!("another {} it here", other.verb()));
         }
-        fault.help(race_help(array, flags & READ != 0) + "; `--device reference` names both iterations")
+        fault.help(race_help(array, flags & READ != 0) + "; the `reference` device names both iterations")
     }
 }
 

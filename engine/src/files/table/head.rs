@@ -12,6 +12,8 @@ pub struct Head {
     pub width_line: usize,
     /// The line of headings that are one fewer than the columns, where nothing shows what the first column is.
     pub short_headings: Option<usize>,
+    /// The line of the headings, if it has any.
+    pub headings_line: Option<usize>,
     headings: Vec<String>,
 }
 
@@ -26,23 +28,52 @@ fn numbers_columns(row: &Row) -> bool {
 impl Head {
     /// For all the columns. Data starts at the first row that begins with a number, or is of full width and has one.
     pub fn find(rows: &mut impl Iterator<Item = Outcome<Row>>, layout: &Layout) -> Outcome<Self> {
+        let has_data = |row: &Row| {
+            let telling_cells = if row.cells.len() == layout.width { layout.width } else { 1 };
+            row.cells.iter().filter(|cell| !cell.is_empty()).take(telling_cells).any(is_data)
+        };
+        Ok(Self::find_by(rows, layout, has_data)?.ok_or("it holds no numbers")?)
+    }
+
+    /// For the columns with these numbers, which count from 1, as errors do. Data starts where one of them has a number.
+    pub fn numbered(
+        rows: &mut impl Iterator<Item = Outcome<Row>>,
+        layout: &Layout,
+        numbers: &[usize],
+    ) -> Outcome<Self> {
+        if let Some(number) = numbers.iter().find(|number| !(1..=layout.width).contains(number)) {
+            return Err(format!("it has no column {number}; they count from 1 to {}", layout.width).into());
+        }
+        let columns: Vec<_> = numbers.iter().map(|number| number - 1).collect();
+        let has_data = |row: &Row| {
+            columns.iter().filter_map(|column| row.cells.get(*column)).any(|cell| !cell.is_empty() && is_data(cell))
+        };
+        let head = Self::find_by(rows, layout, has_data)?.ok_or(format!("column {} holds no numbers", numbers[0]))?;
+        // Only commas can have cut a number in two, and so moved the columns.
+        let short_headings = head.short_headings.filter(|_| layout.delimiter == b',');
+        Ok(Self { columns, short_headings, ..head })
+    }
+
+    fn find_by(
+        rows: &mut impl Iterator<Item = Outcome<Row>>,
+        layout: &Layout,
+        has_data: impl Fn(&Row) -> bool,
+    ) -> Outcome<Option<Self>> {
         let mut above: Vec<Row> = Vec::new();
         for row in rows {
             let row = row?;
             if row.may_start_with_error(layout) && (layout.width > 1 || !above.is_empty()) {
-                return Self::below(&above, row, layout);
+                return Self::below(&above, row, layout).map(Some);
             }
             if row.is_comment() || row.is_lone_gap() && layout.width > 1 {
                 continue;
             }
-            let telling_cells = if row.cells.len() == layout.width { layout.width } else { 1 };
-            let has_data = row.cells.iter().filter(|cell| !cell.is_empty()).take(telling_cells).any(is_data);
-            if row.is_lone_gap() || has_data && !(above.is_empty() && numbers_columns(&row)) {
-                return Self::below(&above, row, layout);
+            if row.is_lone_gap() || has_data(&row) && !(above.is_empty() && numbers_columns(&row)) {
+                return Self::below(&above, row, layout).map(Some);
             }
             above.push(row);
         }
-        Err("it holds no numbers".into())
+        Ok(None)
     }
 
     fn below(above: &[Row], mut first_row: Row, layout: &Layout) -> Outcome<Self> {
@@ -71,16 +102,9 @@ impl Head {
             short_headings.map(|row| row.line).filter(|line| !is_labelled && line + 1 == first_row.line);
         let columns = (usize::from(is_labelled)..width).collect();
         let headings = headings.filter(|row| row.cells.len() + 1 >= width);
+        let headings_line = headings.map(|row| row.line);
         let headings = headings.iter().flat_map(|row| &row.cells).map(String::from).collect();
-        Ok(Self { columns, width, width_line: first_row.line, short_headings, first_row, headings })
-    }
-
-    /// For the columns with these numbers, which count from 1, as errors do.
-    pub fn keeping(self, numbers: &[usize]) -> Outcome<Self> {
-        match numbers.iter().find(|number| !(1..=self.width).contains(number)) {
-            Some(number) => Err(format!("it has no column {number}; they count from 1 to {}", self.width).into()),
-            None => Ok(Self { columns: numbers.iter().map(|number| number - 1).collect(), ..self }),
-        }
+        Ok(Self { columns, width, width_line: first_row.line, short_headings, first_row, headings_line, headings })
     }
 
     /// The headings, for the end of an error.
@@ -119,7 +143,15 @@ impl Head {
             let columns = names.iter().map(position).collect::<Result<_, _>>()?;
             let headings: Vec<_> = headings.into_iter().map(String::from).collect();
             let width = headings.len();
-            return Ok(Self { first_row, columns, width, width_line: row.line, short_headings: None, headings });
+            return Ok(Self {
+                first_row,
+                columns,
+                width,
+                width_line: row.line,
+                short_headings: None,
+                headings_line: Some(row.line),
+                headings,
+            });
         }
         let hint = hint.unwrap_or_default();
         Err(format!("no row of headings has `{}`, with numbers below{hint}", names.join("` and `")).into())

@@ -23,11 +23,12 @@ pub fn read(text: &str, part: Option<&str>) -> Outcome<Tensor> {
     let head = match &picked {
         None => Head::find(&mut rows, &layout)?,
         Some(picked) => match Pick::of(picked, &layout, start)? {
-            Pick::Numbers(numbers) => Head::find(&mut rows, &layout)?.keeping(&numbers)?,
-            Pick::Headings(names) => Head::named(&mut rows, &layout, &names).map_err(|Problem(cause)| {
-                format!("{cause}{}", Head::find(&mut start(), &layout).map(|head| head.listed()).unwrap_or_default())
-            })?,
-        },
+            Pick::Numbers(numbers) => Head::numbered(&mut rows, &layout, &numbers),
+            Pick::Headings(names) => Head::named(&mut rows, &layout, &names),
+        }
+        .map_err(|Problem(cause)| {
+            format!("{cause}{}", Head::find(&mut start(), &layout).map(|head| head.listed()).unwrap_or_default())
+        })?,
     };
     let choices = head.listed();
     let Head { first_row, columns, width, width_line, short_headings, .. } = head;

@@ -37,7 +37,7 @@ fn dimensions_follow_a_file() {
 fn a_typed_value_counts_until_its_input_is_changed() {
     for (replaces, expected) in [(Some("9"), "2"), (None, "2"), (Some("8"), "15")] {
         let mut work = work("#[input(9)] n: usize, #[input(uniform(n))] x: &[f32]");
-        work.argument("n").value = Some(Value { text: "2".into(), replaces: replaces.map(Into::into) });
+        work.argument("n").values = vec![Value { text: "2".into(), replaces: replaces.map(Into::into) }];
         assert_eq!(job_with(work, &[15]).unwrap().expressions["n"], expected);
     }
 }

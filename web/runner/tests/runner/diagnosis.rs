@@ -40,18 +40,20 @@ fn a_sum_that_cancels_differs_by_its_order() {
     let body = "let mut sum = 0.0;
         for i in parallel(0..2 * x.len()) { sum += if i < x.len() { x[i] } else { -x[2 * x.len() - 1 - i] }; }
         sum";
-    assert_eq!(cause("reference", body, |own| own), Cause::Order("cpu".into()));
+    assert_eq!(cause("reference", body, |own| own), Cause::Order);
 }
 
 #[test]
 fn a_fault_is_not_blamed_on_the_order_of_a_sum() {
-    assert_eq!(cause("webgpu", SUM, |own| 1.01 * own), Cause::Fault);
+    assert_eq!(cause("webgpu", SUM, |own| 1.01 * own), Cause::Unexplained { lines: Vec::new(), has_webgpu: true });
 }
 
 #[test]
 fn what_devices_are_free_to_do_is_named() {
     assert_eq!(cause("webgpu", "x[0] / 0.0", |_| f32::MAX), Cause::SpecialFloats);
-    let Cause::Latitude(lines) = cause("webgpu", &SUM.replace("x[i]", "x[i].sin()"), |own| -own) else { panic!() };
+    let Cause::Unexplained { lines, .. } = cause("webgpu", &SUM.replace("x[i]", "x[i].sin()"), |own| -own) else {
+        panic!()
+    };
     assert!(matches!(&lines[..], [only] if only.text.starts_with("`sin`") && only.line == 1));
 }
 

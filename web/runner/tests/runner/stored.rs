@@ -17,7 +17,7 @@ fn opened(line: &str) -> (Document, Value) {
 fn the_links_and_drafts_of_the_first_format_open_whole() {
     for line in include_str!("../../../../tests/compatibility/links.txt").lines() {
         let (Document { title, work, devices, .. }, fields) = opened(line);
-        let inputs = work.arguments.iter().map(|(name, own)| (name, own.value.clone().unwrap().text));
+        let inputs = work.arguments.iter().map(|(name, own)| (name, own.values[0].text.clone()));
         let found = json!([title, work.sources.text(ROOT), work.entry, inputs.collect::<Value>(), devices]);
         assert_eq!(found, json!(["title", "source", "entry", "inputs", "devices"].map(|name| &fields[name])));
     }

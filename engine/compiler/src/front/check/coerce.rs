@@ -3,6 +3,7 @@
 use super::*;
 use crate::Edit;
 use crate::front::traits::Callable;
+use crate::ir::Calc;
 
 /// A step from a value to what it refers to.
 #[derive(Clone, Copy, PartialEq)]
@@ -153,12 +154,23 @@ impl Checker<'_> {
         let error = self.mismatch_of_types(value.span, expected, &value.ty);
         let found = self.inference.shallow(&value.ty);
         let is_literal = matches!(value.kind, ExprKind::Literal(_));
-        let (title, edit) = match (self.inference.shallow(expected).scalar(), found.kind) {
+        let scalar = self.inference.shallow(expected).scalar();
+        // Beside a literal such as `0.5`, the wider float loses nothing.
+        let target = scalar.or(self.inference.is(expected, Scalars::FLOAT).then_some(Scalar::F64));
+        let (title, edit) = match (scalar, found.kind) {
             (_, Kind::Var(_)) if is_literal && self.inference.is(expected, Scalars::FLOAT) => {
                 ("Make it a float".into(), Edit::Float)
             }
-            (Some(to), Kind::Scalar(from)) if keeps_its_value(from, to) => {
-                (format!("Convert it to `{}`", to.name()), Edit::Cast(to.name()))
+            (_, Kind::Scalar(from)) if let Some(to) = target.filter(|to| keeps_its_value(from, *to)) => {
+                let name = to.name();
+                if is_integer_arithmetic(value, from) {
+                    let help = format!(
+                        "this is computed in `{}`; to compute it in `{name}`, convert each operand",
+                        from.name()
+                    );
+                    return error.help(help).into();
+                }
+                (format!("Convert it to `{name}`"), Edit::Cast(name))
             }
             (Some(to), Kind::Ref { .. }) if self.inference.shallow(found.inner()).scalar() == Some(to) => {
                 ("Read through it".into(), Edit::Prefix("*"))
@@ -178,6 +190,9 @@ impl Checker<'_> {
             }
             (Kind::Scalar(_), Kind::Var(_)) if is(expected, Scalars::INTEGER) && is(found, Scalars::FLOAT) => {
                 format!("write a whole number, or round with `as {wanted}`; a power with a fraction is `powf`")
+            }
+            (Kind::Var(_), _) if is(expected, Scalars::FLOAT) && is(found, Scalars::INTEGER) => {
+                "convert it with `as f32` or `as f64`".into()
             }
             (Kind::Param(_), _) if is(found, Scalars::NUMBER) => {
                 format!("with `{wanted}: Number`, use `{wanted}::ZERO`, `{wanted}::ONE` or `{wanted}::from_f64(…)`")
@@ -261,6 +276,17 @@ fn ends_in_literal(syntax: &syn::Expr) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether it may round or wrap, as `i / n` and `i - 1` do, where whoever wants another type may not mean it to.
+fn is_integer_arithmetic(value: &Expr, ty: Scalar) -> bool {
+    let ExprKind::Binary(calc, left, right) = &value.kind else { return false };
+    ty.is_in(Scalars::INTEGER)
+        && match calc {
+            Calc::Div | Calc::Sub => true,
+            Calc::Add | Calc::Mul | Calc::Shl if ty.bounds().1 < i64::MAX.into() => true,
+            _ => is_integer_arithmetic(left, ty) || is_integer_arithmetic(right, ty),
+        }
 }
 
 /// Whether a cast gives the same number, short of a float's rounding.

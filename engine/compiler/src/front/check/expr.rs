@@ -206,7 +206,12 @@ impl Checker<'_> {
                 let error = Diagnostic::new(Code::Duplicate, self.span(&field.member), "this field is given twice");
                 return Err(error.help("remove one").into());
             }
-            parts.push((position, self.coerced(&field.expr, &field_ty)?));
+            let value = self.coerced(&field.expr, &field_ty).map_err(|mut error| {
+                // In `Point { x }`, an edit of the value would be one of the field's name.
+                error.0.iter_mut().filter(|_| field.colon_token.is_none()).for_each(|own| own.fix = None);
+                error
+            });
+            parts.push((position, value?));
         }
         let base = syntax.rest.as_ref().filter(|_| !self.is_enum(&ty));
         for (number, field) in self.variant_item(&ty, variant).fields.iter().enumerate() {
