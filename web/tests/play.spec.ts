@@ -55,3 +55,20 @@ test("what a field shows is what plays, also after its #[input] is edited", asyn
   await ground.set("by", "-9");
   await expect.poll(async () => (await cells(ground))[1]).toBeLessThan(0);
 });
+
+test("a file's columns are taken up once they are typed whole, and another entry stops the play", async ({ ground, page }) => {
+  await ground.give("a", "start.csv", "low,high\n9000,1000000\n9000,1000000\n");
+  await ground.set("a", "low");
+  await expect(ground.output("a").getByRole("cell")).toHaveText([/^9\d{3}$/, /^9\d{3}$/]);
+  await ground.parameter("a").fill("high");
+  await expect(ground.panel).toContainText("have changed");
+  const typed = await frames(ground);
+  await expect.poll(() => frames(ground)).toBeGreaterThan(typed + 30);
+  expect(await frames(ground)).toBeLessThan(1_000_000);
+  await ground.parameter("a").press("Enter");
+  await expect.poll(() => frames(ground)).toBeGreaterThan(1_000_000);
+
+  await ground.write(`#[kernel] fn other(#[input(7)] by: i32) {}\n${COUNT}`);
+  await page.getByLabel("Entry").selectOption("other");
+  await expect(ground.panel).toContainText("Stopped.");
+});

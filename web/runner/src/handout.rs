@@ -20,24 +20,48 @@ pub struct Destination<'p> {
 }
 
 /// The parameter of that name, or else the only one that is spelt like it, as `mask_in` is like a model's `Mask-In`.
-fn named<'p>(name: &str, parameters: &'p [Parameter]) -> Option<&'p Parameter> {
+fn named<'p>(name: &str, parameters: &[&'p Parameter]) -> Option<&'p Parameter> {
     let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let mut alike = parameters.iter().filter(|own| own.is_array && letters(&own.name) == letters(name));
-    parameters.iter().find(|own| own.name == name).or(alike.next().filter(|_| alike.next().is_none()))
+    parameters.iter().find(|own| own.name == name).or(alike.next().filter(|_| alike.next().is_none())).copied()
+}
+
+/// Those that a file may go to without being aimed there: no weights, and no results that start blank.
+fn takers<'p>(parameters: &'p [Parameter], work: &Work) -> Vec<&'p Parameter> {
+    let is_model_input =
+        |own: &&Parameter| work.arguments.get(&own.name).is_some_and(|argument| argument.shape.is_some());
+    let is_blank_result = |own: &Parameter| own.is_output && own.default.starts_with("zeros");
+    let has_input_array = parameters.iter().any(|own| own.is_array && !is_blank_result(own));
+    match work.is_model() {
+        true => parameters.iter().filter(is_model_input).collect(),
+        false => parameters.iter().filter(|own| !has_input_array || !is_blank_result(own)).collect(),
+    }
 }
 
 impl Arrival {
-    fn by_name<'p>(&self, parameters: &'p [Parameter]) -> Vec<(&'p Parameter, Option<String>)> {
+    fn by_name<'p>(&self, takers: &[&'p Parameter], work: &Work) -> Vec<(&'p Parameter, Option<String>)> {
         let for_tensor = |tensor: &String| {
             // An exact name goes first.
-            let own =
-                named(tensor, parameters).filter(|own| own.name == *tensor || !self.tensors.contains(&own.name))?;
+            let own = named(tensor, takers).filter(|own| own.name == *tensor || !self.tensors.contains(&own.name))?;
             Some((own, Some(tensor.clone())))
         };
         let tensors: Vec<_> = self.tensors.iter().filter_map(for_tensor).collect();
-        let stem = self.name.rsplit_once('.').map_or("", |(stem, _)| stem);
-        let whole = named(stem, parameters).filter(|own| own.is_array && tensors.is_empty());
-        tensors.into_iter().chain(whole.map(|own| (own, None))).collect()
+        if !tensors.is_empty() {
+            return tensors;
+        }
+        let has_it = |own: &&Parameter| work.file_for(&own.name).is_some_and(|file| file.name == self.name);
+        let mut whole: Vec<_> = takers.iter().copied().filter(has_it).collect();
+        if whole.is_empty() {
+            let stem = self.name.rsplit_once('.').map_or("", |(stem, _)| stem);
+            whole.extend(named(stem, takers).filter(|own| own.is_array));
+        }
+        whole.into_iter().map(|own| (own, None)).collect()
+    }
+
+    /// The tensors that no parameter takes, of an archive that was handed out by their names.
+    pub fn left_over(&self, destination: &Destination) -> Vec<&str> {
+        let taken: Vec<_> = destination.parameters.iter().filter_map(|(_, tensor)| tensor.as_ref()).collect();
+        self.tensors.iter().filter(|own| !taken.is_empty() && !taken.contains(own)).map(String::as_str).collect()
     }
 
     /// `id` is that of its contents.
@@ -50,7 +74,9 @@ impl Arrival {
             let earlier = work.file_for(&parameter.name).filter(|old| ending(&old.name) == ending(&self.name));
             file.part = match (tensor, earlier) {
                 (Some(tensor), _) => tensor.clone(),
-                (None, Some(earlier)) if self.tensors.is_empty() => earlier.part.clone(),
+                (None, Some(earlier)) if self.tensors.is_empty() || self.tensors.contains(&earlier.part) => {
+                    earlier.part.clone()
+                }
                 _ if file.is_image() => parameter.usual_conversion().into(),
                 _ => String::new(),
             };
@@ -63,29 +89,21 @@ impl Arrival {
     }
 }
 
-/// A file goes where it was aimed, or else to each parameter that it is named for, or else to the next array that takes
-/// data: first to those with no file yet.
+/// A file goes where it was aimed; or else to the parameters that its tensors are named for, that have a file of its name,
+/// or that it is named for; or else to the next array that takes data, first to those with no file yet.
 pub fn destinations<'p>(
     arrivals: &[Arrival],
     aimed_at: Option<&str>,
     parameters: &'p [Parameter],
     work: &Work,
 ) -> Vec<Destination<'p>> {
-    let by_name: Vec<_> = arrivals.iter().map(|arrival| arrival.by_name(parameters)).collect();
-    if let ([named], Some(aimed_at)) = (&by_name[..], parameters.iter().find(|own| Some(own.name.as_str()) == aimed_at))
-    {
-        let tensor = named.iter().find(|(own, _)| *own == aimed_at).and_then(|(_, tensor)| tensor.clone());
+    if let ([arrival], Some(aimed_at)) = (arrivals, parameters.iter().find(|own| Some(own.name.as_str()) == aimed_at)) {
+        let tensor = arrival.by_name(&[aimed_at], work).pop().and_then(|(_, tensor)| tensor);
         return vec![Destination { parameters: vec![(aimed_at, tensor)], is_guessed: false }];
     }
-    let is_model_input =
-        |own: &Parameter| work.arguments.get(&own.name).is_some_and(|argument| argument.shape.is_some());
-    let mut arrays: Vec<_> =
-        parameters.iter().filter(|own| own.is_array && (!work.is_model() || is_model_input(own))).collect();
-    let is_blank_result = |own: &&Parameter| own.is_output && own.default.starts_with("zeros");
-    if !arrays.iter().all(is_blank_result) {
-        arrays.retain(|own| !is_blank_result(own));
-    }
-    arrays.retain(|own| by_name.iter().flatten().all(|(taken, _)| taken != own));
+    let mut arrays = takers(parameters, work);
+    let by_name: Vec<_> = arrivals.iter().map(|arrival| arrival.by_name(&arrays, work)).collect();
+    arrays.retain(|own| own.is_array && by_name.iter().flatten().all(|(taken, _)| taken != own));
     let (empty, filled): (Vec<_>, Vec<_>) = arrays.into_iter().partition(|own| work.file_for(&own.name).is_none());
     let mut next = empty.into_iter().chain(filled);
     let destination = |named: Vec<_>| match named.is_empty() {

@@ -19,6 +19,8 @@ pub struct Simulation {
 pub struct Beginning {
     entry: String,
     name: String,
+    /// Its elements' type, since a tensor holds structs as plain bytes.
+    layout: String,
     hash: u64,
 }
 
@@ -49,7 +51,9 @@ impl Simulation {
             let argument = plan.get(*slot)?;
             all_fit &= earlier_contents(name).is_none_or(|old| has_room(argument, &old.array.0));
             let hash = xxhash_rust::xxh3::xxh3_64(argument.bytes());
-            beginnings.push(Beginning { entry: kernel.name().into(), name: name.clone(), hash });
+            let element = kernel.parameters().find(|own| own.name() == name).map(|own| own.element_type());
+            let layout = format!("{element:?}");
+            beginnings.push(Beginning { entry: kernel.name().into(), name: name.clone(), layout, hash });
         }
         let mut anew = Vec::new();
         for ((name, slot), beginning) in arrays.zip(&beginnings) {

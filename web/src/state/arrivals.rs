@@ -197,6 +197,10 @@ fn hand_out(page: Page, Batch { arrivals, contents, aimed_at, opening }: Batch) 
             let replaced = work.file_for(first).map(|old| format!(", in the place of {}", old.name));
             said.push(format!("{name} went to `{first}`{}.", replaced.unwrap_or_default()));
         }
+        let left_over = arrival.left_over(&destination);
+        if !left_over.is_empty() && aimed_at.is_none() {
+            said.push(format!("No parameter took `{}` of {name}.", left_over.join("`, `")));
+        }
         let id = storage::new_id();
         page.vault.add(id.clone(), contents);
         page.desk.edit(|work| arrival.attach(&id, &destination, &parameters, work));

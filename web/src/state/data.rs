@@ -61,7 +61,7 @@ impl Data {
                         .await
                 }
                 None => Err(format!(
-                    "{name} is not in this browser: a link holds no data, and full storage takes none. Load it again."
+                    "{name} is not in this browser: it came with a link, or its saving did not finish. Load it again."
                 )),
             };
             for (position, file) in batch.into_iter().enumerate() {

@@ -23,6 +23,7 @@ pub enum Activity {
 
 struct Play {
     job: Job,
+    entry: String,
     device: Offer,
     arguments: Arguments,
 }
@@ -170,11 +171,18 @@ impl Runs {
     }
 
     /// From the last frame, if there is one.
-    pub fn play(self, job: Job, device: Offer, work: Work) {
+    pub fn play(self, job: Job, entry: String, device: Offer, work: Work) {
         self.reset_run(Some(work.clone()));
         self.activity.set(Activity::Playing);
-        self.play.set_value(Some(Play { job, device, arguments: Arguments::Unsent(work) }));
+        self.play.set_value(Some(Play { job, entry, device, arguments: Arguments::Unsent(work) }));
         self.next_frame();
+    }
+
+    /// The fields are those of this entry, and no other may take them up.
+    pub fn stop_playing_all_but(self, entry: &str) {
+        if self.play.with_value(|play| play.as_ref().is_some_and(|play| play.entry != entry)) {
+            self.stop();
+        }
     }
 
     /// What is playing takes up these arguments, but keeps its source, which may be half edited.

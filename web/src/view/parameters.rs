@@ -193,7 +193,7 @@ fn attachment(page: Page, parameter: StoredValue<Parameter>, file: Memo<Option<A
         placeholder: if is_image { "grey, rgb or rgba" } else { "columns, as x,y or 2,3" }.into(),
         text: Box::new(move || file.get().map(|file| file.part).unwrap_or_default()),
         on_key: Box::new(choose),
-        on_finish: Box::new(|| ()),
+        on_finish: Box::new(move || page.ask_for(Action::TakeUpArguments)),
     };
     view! { <span class="upload" role="status">{live(about)}</span>{part.view()}{remove(page, name)} }.into_any()
 }

@@ -93,7 +93,12 @@ pub fn special_colours(output: &Output) -> AnyView {
 
 fn scale(output: &Output, painter: &Painter) -> AnyView {
     let stops: Vec<_> = painter.palette.iter().step_by(51).copied().map(css).collect();
-    let [low, high] = painter.scale.map(|end| span("", show(end, output.array.0.dtype())));
+    let end = |side: usize| {
+        // Only the tensor has all the digits of a long integer.
+        let extreme = output.extremes.map(|own| own[side]).filter(|index| output.value(*index) == painter.scale[side]);
+        span("", extreme.map_or_else(|| show(painter.scale[side], output.array.0.dtype()), |index| output.text(index)))
+    };
+    let [low, high] = [0, 1].map(end);
     let ramp = all([low, swatch("ramp", format!("linear-gradient(to right, {})", stops.join(", "))), high]);
     block("scale", output.extremes.map(|_| ramp).into_iter().chain([special_colours(output)]))
 }

@@ -37,6 +37,8 @@ fn a_file_fills_a_free_array_before_it_replaces_another_file() {
     assert_eq!(page.drop(&["two.png"]), "x=one.csv# y=two.png#grey");
     page.work.argument("x").file.as_mut().unwrap().part = "height".into();
     assert_eq!(page.drop(&["three.csv"]), "x=three.csv#height y=two.png#grey");
+    assert_eq!(page.drop(&["two.png"]), "x=three.csv#height y=two.png#grey");
+    assert_eq!(page.drop(&["result.npy"]), "x=result.npy# y=two.png#grey");
 }
 
 #[test]
@@ -54,4 +56,11 @@ fn a_dimension_that_was_typed_for_other_data_gives_way() {
     page.work.set_value(&page.parameters[0], Some("2".into()));
     page.drop(&["one.csv"]);
     assert_eq!(page.parameters[0].typed(&page.work), None);
+}
+
+#[test]
+fn an_archive_does_not_replace_a_models_weights() {
+    let mut page = Page::new("z: &[f32], w: &[f32]");
+    page.work.argument("z").shape = Some(vec![None]);
+    assert_eq!(page.drop(&["run.npz Z w"]), "z=run.npz#Z");
 }

@@ -9,8 +9,8 @@ const SOURCE: &str = "
     #[kernel] fn rest(#[input(zeros(2))] balls: &mut [Ball]) {}";
 
 /// The number of the frame after that state, its results, and its own state.
-fn frame(entry: &str, earlier: &State) -> (String, State) {
-    let job = Job { sources: Sources::new(SOURCE), entry: Some(entry.into()), ..Job::default() };
+fn frame(source: &str, entry: &str, earlier: &State) -> (String, State) {
+    let job = Job { sources: Sources::new(source), entry: Some(entry.into()), ..Job::default() };
     let (mut simulation, _) = Simulation::start(&job, &Device::open("cpu").unwrap(), earlier).unwrap();
     let (shown, state) = pollster::block_on(simulation.advance()).unwrap();
     let shown = shown.iter().map(|own| format!(" {}={:?}", own.name, Vec::from_iter(own.array.0.values())));
@@ -18,8 +18,10 @@ fn frame(entry: &str, earlier: &State) -> (String, State) {
 }
 
 #[test]
-fn structs_are_shown_field_by_field_and_go_on_only_in_their_own_entry() {
-    let (_, first) = frame("rise", &State::default());
-    assert_eq!(frame("rise", &first).0, "2: balls.0=[0.0, 3.0] balls.1=[0.0, 2.0, 0.0, 0.0]");
-    assert_eq!(frame("rest", &first).0, "1: balls.0=[0.0, 0.0] balls.1=[0.0, 0.0, 0.0, 0.0]");
+fn structs_are_shown_field_by_field_and_go_on_only_in_their_own_entry_and_layout() {
+    let (_, first) = frame(SOURCE, "rise", &State::default());
+    assert_eq!(frame(SOURCE, "rise", &first).0, "2: balls.0=[0.0, 3.0] balls.1=[0.0, 2.0, 0.0, 0.0]");
+    assert_eq!(frame(SOURCE, "rest", &first).0, "1: balls.0=[0.0, 0.0] balls.1=[0.0, 0.0, 0.0, 0.0]");
+    let retyped = SOURCE.replace("f32", "u32").replace("1.5", "7");
+    assert_eq!(frame(&retyped, "rise", &first).0, "1: balls.0=[0.0, 7.0] balls.1=[0.0, 1.0, 0.0, 0.0]");
 }
