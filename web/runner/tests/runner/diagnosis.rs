@@ -11,8 +11,8 @@ fn offer(name: &str) -> Offer {
     Offer { name: name.into(), label: name.into(), ..Offer::default() }
 }
 
-/// Why `cpu` disagrees with another device. `webgpu` stands for `cpu` with its one `f32` result changed by `fault`.
-fn cause(other: &str, body: &str, fault: fn(f32) -> f32) -> Cause {
+/// Why `cpu` disagrees with another device, if it does. `webgpu` stands for `cpu` with its one `f32` result changed by `fault`.
+fn cause(other: &str, body: &str, fault: fn(f32) -> f32) -> Option<Cause> {
     let source =
         format!("use squall::prelude::*; #[kernel] fn f(#[input(uniform(9999))] x: &[f32]) -> f32 {{ {body} }}");
     let job = Job { sources: Sources::new(&source), purpose: Purpose::Probe, ..Job::default() };
@@ -28,8 +28,7 @@ fn cause(other: &str, body: &str, fault: fn(f32) -> f32) -> Cause {
     pollster::block_on(async {
         let finish = async |device: Offer| Finished { results: run(&job, &device).await.results, device };
         let pair = [&finish(offer("cpu")).await, &finish(offer(other)).await];
-        assert!(!agreement(pair[0], pair[1]).agrees);
-        diagnose(&job, pair, run).await
+        if agreement(pair[0], pair[1]).agrees { None } else { Some(diagnose(&job, pair, run).await) }
     })
 }
 
@@ -38,20 +37,30 @@ const SUM: &str = "let mut sum = 0.0; for i in parallel(0..x.len()) { sum += x[i
 #[test]
 fn a_sum_that_cancels_differs_by_its_order() {
     let body = "let mut sum = 0.0;
-        for i in parallel(0..2 * x.len()) { sum += if i < x.len() { x[i] } else { -x[2 * x.len() - 1 - i] }; }
+        for i in parallel(0..3 * TRIPLES) {
+            let (a, b) = (x[i / 3] / 3.0, x[i / 3 + 1] / 7.0);
+            sum += [a, b, -(a + b)][i % 3];
+        }
         sum";
-    assert_eq!(cause("reference", body, |own| own), Cause::Order);
+    // Two orders can give one sum by chance, and which do depends on the processor.
+    let found = (3000..3333)
+        .step_by(50)
+        .find_map(|count| cause("reference", &body.replace("TRIPLES", &count.to_string()), |own| own));
+    assert_eq!(found, Some(Cause::Order));
 }
 
 #[test]
 fn a_fault_is_not_blamed_on_the_order_of_a_sum() {
-    assert_eq!(cause("webgpu", SUM, |own| 1.01 * own), Cause::Unexplained { lines: Vec::new(), has_webgpu: true });
+    assert_eq!(
+        cause("webgpu", SUM, |own| 1.01 * own),
+        Some(Cause::Unexplained { lines: Vec::new(), has_webgpu: true })
+    );
 }
 
 #[test]
 fn what_devices_are_free_to_do_is_named() {
-    assert_eq!(cause("webgpu", "x[0] / 0.0", |_| f32::MAX), Cause::SpecialFloats);
-    let Cause::Unexplained { lines, .. } = cause("webgpu", &SUM.replace("x[i]", "x[i].sin()"), |own| -own) else {
+    assert_eq!(cause("webgpu", "x[0] / 0.0", |_| f32::MAX), Some(Cause::SpecialFloats));
+    let Some(Cause::Unexplained { lines, .. }) = cause("webgpu", &SUM.replace("x[i]", "x[i].sin()"), |own| -own) else {
         panic!()
     };
     assert!(matches!(&lines[..], [only] if only.text.starts_with("`sin`") && only.line == 1));

@@ -31,11 +31,11 @@ pub fn report(kernel: &Function, schedule: &Schedule) -> Listing {
         listing.line(1, *span, &format!("{} runs across {width} lanes{leaving}", name(kernel, *counter)));
         let firsts = accesses.iter().enumerate().filter(|(position, access)| !accesses[..*position].contains(access));
         for (_, access) in firsts {
-            listing.line(
-                2,
-                access.span,
-                &format!("`{}`: {}", kernel.memory(access.memory).name, access.pattern.describe()),
-            );
+            let array = match &*kernel.memory(access.memory).name {
+                "" => "an array without a name".into(),
+                name => format!("`{name}`"),
+            };
+            listing.line(2, access.span, &format!("{array}: {}", access.pattern.describe()));
         }
     }
     listing
