@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use crate::kernel::Kernel;
-use squall_compiler::notes::{self, Latitude};
+use squall_compiler::notes::{self, Latitude, Slowness};
 use squall_compiler::verdicts::{Outcome, Verdict};
 use squall_compiler::{Source, Span};
 use std::collections::BTreeMap;
@@ -34,9 +34,9 @@ pub enum Check {
 }
 
 impl Note {
-    /// One for each line and message, in the order of the text.
-    pub(crate) fn gather(found: impl Iterator<Item = (Span, String)>, sources: &[Source]) -> Vec<Self> {
-        sorted(Self::placed(found.map(|(span, message)| (span, message, None)), sources))
+    /// One for each line and kind, in the order of the text.
+    pub(crate) fn gather(found: impl Iterator<Item = (Span, Slowness)>, sources: &[Source]) -> Vec<Self> {
+        sorted(Self::placed(found.map(|(span, kind)| (span, kind.explain(), None)), sources))
     }
 
     /// Without those on generated code.
@@ -82,7 +82,7 @@ impl Kernel {
     pub fn notes(&self) -> Result<Vec<Note>, Error> {
         let program = self.program()?;
         let found = self.optimised()?.iter().flat_map(|kernel| notes::of(kernel, &program.sites));
-        Ok(Note::gather(found.map(|(span, kind)| (span, kind.explain())), std::slice::from_ref(&self.source)))
+        Ok(Note::gather(found, std::slice::from_ref(&self.source)))
     }
 
     /// The lines on which devices may differ even with exact arithmetic, the order of reductions aside: atomics, math

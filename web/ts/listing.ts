@@ -39,7 +39,6 @@ function language(name: string): Extension {
 
 export function createListing(parent: HTMLElement, name: string, onPoint: OnPoint): Listing {
   const diff = new Compartment();
-  let shown: { text: string; previous?: string } = { text: "" };
   const view = new EditorView({
     parent,
     extensions: [
@@ -55,8 +54,6 @@ export function createListing(parent: HTMLElement, name: string, onPoint: OnPoin
   });
   return {
     show: (insert, original) => {
-      if (insert === shown.text && original === shown.previous) return;
-      shown = { text: insert, previous: original };
       const { scrollTop } = view.scrollDOM;
       view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert }, effects: diff.reconfigure([]) });
       if (original !== undefined) {

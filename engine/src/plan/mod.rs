@@ -235,8 +235,7 @@ impl ExecutionPlan {
 
     /// The bounds checks that the last execution's arguments did not settle.
     pub fn notes(&self) -> Vec<Note> {
-        let found = self.stages.iter().flat_map(|stage| stage.executor.checks_left());
-        Note::gather(found.map(|(span, kind)| (span, kind.explain())), &self.graph.sources)
+        Note::gather(self.stages.iter().flat_map(|stage| stage.executor.checks_left()), &self.graph.sources)
     }
 
     /// Line by line, what was proved for the last execution's arguments and what was checked as it ran: bounds, races and

@@ -67,7 +67,21 @@ pub struct Code {
 pub struct Analyser {
     latest: Option<Kernel>,
     /// A diff is against the same code for many keystrokes.
-    earlier: Option<(Sources, KernelFile)>,
+    earlier: Option<(Earlier, Option<String>)>,
+}
+
+/// What the code of a diff's other side depends on.
+#[derive(PartialEq)]
+struct Earlier {
+    sources: Sources,
+    entry: String,
+    language: Language,
+}
+
+impl Earlier {
+    fn code(&self) -> Option<String> {
+        self.sources.file().checked_briefly().entry(&self.entry).ok()?.emit(self.language.into()).ok()
+    }
 }
 
 impl Analyser {
@@ -89,12 +103,10 @@ impl Analyser {
     fn compile(&mut self, file: &KernelFile, question: &Question) -> Result<Compiled, Error> {
         let kernel = pick(file, question.entry.as_deref())?;
         self.latest = Some(kernel.clone());
-        let target = question.language.into();
-        let earlier = question
-            .earlier
-            .as_ref()
-            .and_then(|sources| self.earlier(sources).entry(kernel.name()).ok()?.emit(target).ok());
-        let code = kernel.listing(target).map(|mut listing| {
+        let earlier = question.earlier.clone().and_then(|sources| {
+            self.code_of(Earlier { sources, entry: kernel.name().into(), language: question.language })
+        });
+        let code = kernel.listing(question.language.into()).map(|mut listing| {
             let source_lines = match question.open_file.as_str() {
                 ROOT => listing.source_lines,
                 module => listing.module_lines.remove(module).unwrap_or_default(),
@@ -110,8 +122,12 @@ impl Analyser {
         })
     }
 
-    fn earlier(&mut self, sources: &Sources) -> &KernelFile {
-        self.earlier.take_if(|(known, _)| known != sources);
-        &self.earlier.get_or_insert_with(|| (sources.clone(), sources.file().checked_briefly())).1
+    fn code_of(&mut self, earlier: Earlier) -> Option<String> {
+        let code = match self.earlier.take() {
+            Some((known, code)) if known == earlier => code,
+            _ => earlier.code(),
+        };
+        self.earlier = Some((earlier, code.clone()));
+        code
     }
 }

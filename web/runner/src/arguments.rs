@@ -2,6 +2,7 @@
 
 use crate::document::{Attachment, Work};
 use crate::job::Job;
+use crate::sources::has_word;
 use crate::wire::Array;
 use serde::{Deserialize, Serialize};
 use squall::{ElementType, Item, Kernel, Tensor};
@@ -62,8 +63,7 @@ pub(crate) fn numbers_in(ElementType { item, shape, .. }: &ElementType) -> usize
 impl Parameter {
     pub fn all(kernel: &Kernel) -> Vec<Self> {
         let mentions = |user: &squall::Parameter, used: &squall::Parameter| {
-            let mut words = user.default_input().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
-            words.any(|word| word == used.name())
+            has_word(user.default_input().unwrap_or_default(), used.name())
         };
         let describe = |own: squall::Parameter| {
             let is_integer =

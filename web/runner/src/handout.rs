@@ -11,7 +11,6 @@ pub struct Arrival {
 }
 
 /// Where one file goes, which may be nowhere.
-#[derive(Default)]
 pub struct Destination<'p> {
     /// Each with the archive's tensor for it, if it has one.
     pub parameters: Vec<(&'p Parameter, Option<String>)>,

@@ -131,14 +131,17 @@ impl Job {
             let results = call.outputs.iter().zip(measurement.results);
             measured.results = results.map(|((name, _), tensor)| Named::new(name, tensor)).collect();
         }
-        if self.purpose == Purpose::Sweep && is_timed {
-            return Ok(());
+        match self.purpose {
+            Purpose::Run => {
+                // Apart from the timed executions, since it waits after every launch.
+                plan.profile_tasks(|_| {});
+                measured.tasks = tasks(plan.execute_async().await?);
+                measured.notes = Remark::all(plan.notes());
+                measured.checks = Checks::of(plan.explain());
+            }
+            _ if !is_timed => _ = plan.execute_async().await?,
+            _ => {}
         }
-        // Apart from the timed executions, since it waits after every launch.
-        plan.profile_tasks(|_| {});
-        measured.tasks = tasks(plan.execute_async().await?);
-        measured.notes = Remark::all(plan.notes());
-        measured.checks = Checks::of(plan.explain());
         if !is_timed {
             measured.results = results(plan, call).await?;
         }

@@ -8,11 +8,37 @@ use std::ops::Range;
 const STRETCHES: usize = 600;
 
 /// What one column holds in one stretch of rows.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Notable {
-    ends: [f64; 2],
-    /// The rows of the least and the greatest finite number, of a NaN, and of each infinity.
-    rows: [Option<usize>; 5],
+    /// Of the finite numbers, each with its row.
+    least: Option<(f64, usize)>,
+    greatest: Option<(f64, usize)>,
+    nan: Option<usize>,
+    infinity: Option<usize>,
+    negative_infinity: Option<usize>,
+}
+
+impl Notable {
+    fn see(&mut self, value: f64, row: usize) {
+        match value {
+            f64::INFINITY => self.infinity = Some(row),
+            f64::NEG_INFINITY => self.negative_infinity = Some(row),
+            _ if value.is_nan() => self.nan = Some(row),
+            _ => {
+                if self.least.is_none_or(|(least, _)| value < least) {
+                    self.least = Some((value, row));
+                }
+                if self.greatest.is_none_or(|(greatest, _)| value > greatest) {
+                    self.greatest = Some((value, row));
+                }
+            }
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = usize> {
+        let extremes = [self.least, self.greatest].map(|extreme| extreme.map(|(_, row)| row));
+        extremes.into_iter().chain([self.nan, self.infinity, self.negative_infinity]).flatten()
+    }
 }
 
 /// In order: the first and the last, and in each stretch each column's extremes and what is not finite.
@@ -24,28 +50,15 @@ pub fn rows_to_plot(output: &Output, rows: Range<usize>) -> Vec<usize> {
     let stretch = rows.len().div_ceil(STRETCHES);
     let mut chosen = vec![rows.start, rows.end - 1];
     for first in rows.clone().step_by(stretch) {
-        let mut notable = vec![Notable { ends: [f64::INFINITY, f64::NEG_INFINITY], rows: [None; 5] }; columns];
+        let mut notable = vec![Notable::default(); columns];
         let (mut row, mut column) = (first, 0);
         each_run(&output.array.0, first * columns..rows.end.min(first + stretch) * columns, &mut |_, values| {
             for &value in values {
-                let Notable { ends, rows } = &mut notable[column];
-                match value {
-                    f64::INFINITY => rows[3] = Some(row),
-                    f64::NEG_INFINITY => rows[4] = Some(row),
-                    _ if value.is_nan() => rows[2] = Some(row),
-                    _ => {
-                        if value < ends[0] {
-                            (ends[0], rows[0]) = (value, Some(row));
-                        }
-                        if value > ends[1] {
-                            (ends[1], rows[1]) = (value, Some(row));
-                        }
-                    }
-                }
+                notable[column].see(value, row);
                 (row, column) = if column + 1 == columns { (row + 1, 0) } else { (row, column + 1) };
             }
         });
-        chosen.extend(notable.iter().flat_map(|column| column.rows).flatten());
+        chosen.extend(notable.iter().flat_map(Notable::rows));
     }
     chosen.sort();
     chosen.dedup();

@@ -18,8 +18,7 @@ mod fetched {
 
     /// Those that a job may read, and that are not here yet.
     pub fn missing(job: &Job) -> Vec<&'static str> {
-        let sources = || job.sources.paths().map(|path| job.sources.text(path));
-        let texts = || job.expressions.values().map(String::as_str).chain(sources());
+        let texts = || job.expressions.values().map(String::as_str).chain(job.sources.texts());
         let is_named = |name: &&str| texts().any(|text| text.contains(name));
         let is_missing = |name: &&str| FETCHED.with_borrow(|fetched| !fetched.contains_key(name));
         SAMPLES.iter().map(|sample| sample.name).filter(is_named).filter(is_missing).collect()

@@ -40,6 +40,10 @@ impl Sources {
         [ROOT].into_iter().chain(self.0.keys().map(String::as_str).filter(|path| *path != ROOT))
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.values().map(String::as_str)
+    }
+
     /// Where a file of this name belongs, if one of these declares it as a module.
     pub fn place_for(&self, name: &str) -> Option<String> {
         let declaration = format!("mod {};", name.strip_suffix(".rs")?);
@@ -54,6 +58,10 @@ impl Sources {
         let root = KernelFile::new(ROOT, self.text(ROOT));
         self.paths().skip(1).fold(root, |file, path| file.with_module(path, self.text(path)))
     }
+}
+
+pub fn has_word(code: &str, word: &str) -> bool {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|own| own == word)
 }
 
 /// The entry chosen, if the file still has it; or else its only graph or kernel; or else its last.

@@ -1,6 +1,6 @@
 //! What the user asks for. It waits until the compiler has caught up and the files are read, so it uses what is shown.
 
-use super::{Activity, Page, effect, on_change, part, storage};
+use super::{Activity, Page, effect, on_change, storage};
 use crate::bridge;
 use leptos::prelude::*;
 use squall_runner::arguments::{self, Obstacle};
@@ -47,8 +47,7 @@ pub fn listen(page: Page) {
     let drop_refusal = move || _ = page.notice.write().take_if(|notice| *notice == Refusal::Errors.to_string());
     on_change(move || _ = page.compiler.has_errors.get(), drop_refusal);
     // A file's part is taken up once it has been typed whole.
-    let ids = part(move || Vec::from_iter(page.data.files.read().iter().map(|file| file.id.clone())));
-    on_change(move || ids.with(|_| ()), move || page.ask_for(Action::TakeUpArguments));
+    on_change(move || page.vault.ids.with(|_| ()), move || page.ask_for(Action::TakeUpArguments));
     effect(move || {
         page.compiler.compiled.read().as_ref().map(|compiled| page.runs.stop_playing_all_but(&compiled.entry))
     });

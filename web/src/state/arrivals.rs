@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use squall_runner::arguments::Parameter;
 use squall_runner::document::{Attachment, Document, has_ending};
 use squall_runner::handout::{Arrival, destinations};
-use squall_runner::sources::ROOT;
+use squall_runner::sources::{ROOT, Sources};
 use squall_runner::wire::{File, Files, Imported, ModelInput};
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -145,7 +145,7 @@ fn take_sources(page: Page, files: Vec<File>) -> Result<(), String> {
     let sources = move || page.desk.document.read_untracked().work.sources.clone();
     let is_declared = |name: &str| {
         sources().place_for(name).is_some()
-            || texts.iter().any(|(_, text)| Document::new("", text).work.sources.place_for(name).is_some())
+            || texts.iter().any(|(_, text)| Sources::new(text).place_for(name).is_some())
     };
     let has_entry = |text: &str| text.contains("#[kernel") || text.contains("#[graph");
     if let Some(position) = texts.iter().position(|(name, text)| name == ROOT || has_entry(text) && !is_declared(name))

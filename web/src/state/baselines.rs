@@ -2,7 +2,7 @@
 
 use super::{Desk, on_change};
 use leptos::prelude::*;
-use squall_runner::sources::Sources;
+use squall_runner::sources::{Sources, has_word};
 
 #[derive(Clone)]
 pub struct Baseline {
@@ -38,11 +38,8 @@ impl Baselines {
 
     /// A kernel that was pasted in has nothing to do with the one before.
     pub fn note_entry(self, name: &str) {
-        let has_it = |Baseline { sources, .. }: &Baseline| {
-            let mut words =
-                sources.paths().flat_map(|path| sources.text(path).split(|c: char| !c.is_alphanumeric() && c != '_'));
-            words.any(|word| name.rsplit("::").next() == Some(word))
-        };
+        let name = name.rsplit("::").next().unwrap_or(name);
+        let has_it = |baseline: &Baseline| baseline.sources.texts().any(|text| has_word(text, name));
         if !self.known.read_untracked().iter().any(has_it) {
             self.begin("this kernel first compiled");
         }

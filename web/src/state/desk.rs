@@ -145,7 +145,7 @@ impl Desk {
     pub fn rename(self, title: String) {
         self.editing.write().title = title;
         self.save();
-        self.drafts.set(drafts::list());
+        self.list_drafts();
     }
 
     /// As `edit`, for what is not worth a draft by itself.
@@ -160,7 +160,7 @@ impl Desk {
     pub fn arrange(self, change: impl FnOnce(&mut Settings)) {
         change(&mut self.editing.write().settings);
         if self.saving.get_untracked() == Saving::Saved && self.as_stored() == Saving::Saved {
-            self.save();
+            self.write();
         }
     }
 
@@ -175,7 +175,7 @@ impl Desk {
     }
 
     fn notice_other_tabs(self) {
-        self.drafts.set(drafts::list());
+        self.list_drafts();
         if self.saving.get_untracked() != Saving::Refused {
             self.saving.set(self.as_stored());
         }
@@ -189,6 +189,13 @@ impl Desk {
             self.editing.write().title = title;
             self.origin.set(Origin::Draft(drafts::new_key()));
         }
+        self.write();
+        if as_stored != Saving::Saved {
+            self.list_drafts();
+        }
+    }
+
+    fn write(self) {
         let key = self.origin.read_untracked().key().to_owned();
         let document = self.document.get_untracked();
         if !Storage::Lasting.set(&key, &document.to_json()) {
@@ -197,8 +204,13 @@ impl Desk {
         self.seen.set_value(Some(document));
         self.saving.set(Saving::Saved);
         remember(&key);
-        if as_stored != Saving::Saved {
-            self.drafts.set(drafts::list());
+    }
+
+    /// Another tab writes at every key, which must not redraw the menu or search for unused files.
+    fn list_drafts(self) {
+        let listed = drafts::list();
+        if *self.drafts.read_untracked() != listed {
+            self.drafts.set(listed);
         }
     }
 
@@ -210,7 +222,7 @@ impl Desk {
             return self.notice.set(Some(reason.into()));
         }
         Storage::Lasting.remove(&key);
-        self.drafts.set(drafts::list());
+        self.list_drafts();
         self.open(GALLERY[0].name);
     }
 }

@@ -31,6 +31,7 @@ use data::Data;
 use formats::Formats;
 use leptos::prelude::*;
 use runs::Runs;
+use squall_runner::arguments::{Derived, Obstacle, derived};
 use squall_runner::problem::Place;
 use squall_runner::settings::Tab;
 use squall_runner::sources::Sources;
@@ -60,6 +61,8 @@ pub struct Page {
     pub ticks: Ticks,
     pub notice: Notice,
     pub tab: Memo<Tab>,
+    /// The dimensions that follow files.
+    pub derived: Memo<Result<Vec<Derived>, Obstacle>>,
     pub wanted: RwSignal<Vec<Action>>,
     pub pointed: RwSignal<Option<Pointed>>,
     pub editor: RwSignal<Option<Editor>, LocalStorage>,
@@ -72,17 +75,22 @@ impl Page {
         let desk = Desk::new(notice);
         let formats = Formats::new(notice);
         let vault = Vault::new(desk, notice);
+        let data = Data::new(desk, vault, formats);
+        let compiler = Compiler::new(desk);
         let page = Self {
             desk,
             vault,
-            data: Data::new(desk, vault, formats),
+            data,
             formats,
             arrivals: Arrivals::default(),
-            compiler: Compiler::new(desk),
+            compiler,
             runs,
             ticks: Ticks::new(),
             notice,
             tab: part(move || desk.document.read().settings.tab),
+            derived: part(move || {
+                derived(&desk.document.read().work, &compiler.parameters.read(), &|file| data.read(file))
+            }),
             wanted: RwSignal::default(),
             pointed: RwSignal::new(None),
             editor: RwSignal::new_local(None),

@@ -188,8 +188,9 @@ impl Runs {
     /// What is playing takes up these arguments, but keeps its source, which may be half edited.
     pub fn change_arguments(self, Job { expressions, arrays, exact, .. }: Job, work: Work) {
         if let Some(play) = &mut *self.play.write_value() {
-            play.job = Job { expressions, arrays, exact, ..play.job.clone() };
-            let Job { sources, entry, .. } = play.job.clone();
+            play.job = Job { expressions, arrays, exact, ..std::mem::take(&mut play.job) };
+            let sources = play.job.sources.clone();
+            let entry = play.job.entry.clone();
             play.arguments = Arguments::Unsent(Work { sources, entry, ..work });
         }
     }

@@ -33,6 +33,8 @@ struct Held {
 
 #[derive(Clone, Copy)]
 pub struct Vault {
+    /// Those of the document's files.
+    pub ids: Memo<Vec<String>>,
     desk: Desk,
     held: RwSignal<Vec<Held>>,
     /// How many are being written, also for a document that has been left since.
@@ -42,8 +44,8 @@ pub struct Vault {
 
 impl Vault {
     pub fn new(desk: Desk, notice: Notice) -> Self {
-        let vault = Self { desk, held: RwSignal::default(), writes: StoredValue::new(0), notice };
         let ids = part(move || Vec::from_iter(desk.document.read().work.attachments().map(|file| file.id.clone())));
+        let vault = Self { ids, desk, held: RwSignal::default(), writes: StoredValue::new(0), notice };
         let saved_as = part(move || (desk.saving.get() == Saving::Saved).then(|| desk.origin.read().key().to_owned()));
         on_change(
             move || ids.with(|_| ()),

@@ -7,6 +7,22 @@ use crate::state::{Page, Pointed, effect, part};
 use leptos::prelude::*;
 use squall_runner::analysis::{Code, Language};
 
+/// What a listing shows.
+#[derive(Default)]
+struct Drawn {
+    text: String,
+    earlier: Option<String>,
+}
+
+impl Drawn {
+    fn show(&mut self, listing: &Listing, text: &str, earlier: Option<&str>) {
+        if self.text != text || self.earlier.as_deref() != earlier {
+            listing.show(text, earlier);
+            *self = Self { text: text.into(), earlier: earlier.map(Into::into) };
+        }
+    }
+}
+
 pub fn view(page: Page, language: Language, title: &'static str) -> AnyView {
     let compiler = page.compiler;
     let outcome = part(move || {
@@ -20,14 +36,16 @@ pub fn view(page: Page, language: Language, title: &'static str) -> AnyView {
     };
     let (element, listing) =
         host("listing", move |parent| bridge::create_listing(parent, title, callback(on_point)), Listing::destroy);
+    // Pointing must not send the whole text to the listing again.
+    let mut drawn = Drawn::default();
     effect(move || {
         let listing = listing.get()?;
         let code = code.read();
         let Some(Code { text, source_lines, earlier }) = &*code else {
-            listing.show("", None);
+            drawn.show(&listing, "", None);
             return None;
         };
-        listing.show(text, earlier.as_deref().filter(|earlier| earlier != text));
+        drawn.show(&listing, text, earlier.as_deref().filter(|earlier| earlier != text));
         let pointed = page.pointed.get();
         let is_lit =
             |line: &Option<usize>| pointed.as_ref().zip(*line).is_some_and(|(own, line)| own.lines.contains(&line));

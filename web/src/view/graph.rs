@@ -1,7 +1,7 @@
 //! The task graph of a run. Each array is an upright line from the host and back, which the tasks cross in order.
 
 use super::widgets::{block, button, live, paragraph, span};
-use super::{devices, milliseconds, progress};
+use super::{devices, distinct, milliseconds, progress};
 use crate::bridge;
 use crate::state::Page;
 use leptos::prelude::*;
@@ -43,8 +43,7 @@ fn text(x: usize, y: usize, anchor: &'static str, size: usize, content: String) 
 
 fn drawing(tasks: &[Task]) -> AnyView {
     let uses = || tasks.iter().flat_map(|task| &task.arrays);
-    let mut arrays = Vec::new();
-    uses().for_each(|usage| arrays.extend((!arrays.contains(&&usage.array)).then_some(&usage.array)));
+    let arrays = distinct(uses().map(|usage| &usage.array), |array| *array);
     let room = |names: &mut dyn Iterator<Item = &String>| 8 * names.map(|name| name.chars().count()).max().unwrap_or(0);
     let left = TASK_WIDTH.max(room(&mut tasks.iter().map(|task| &task.name)) + 24);
     let column = room(&mut arrays.iter().copied()).max(72);

@@ -123,3 +123,14 @@ fn results(page: Page) -> AnyView {
 fn milliseconds(time: f64) -> String {
     format!("{time:.*}", [1.0, 10.0, 100.0].iter().filter(|limit| time < **limit).count().max(1))
 }
+
+/// The first with each key, in their order.
+fn distinct<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut firsts = Vec::new();
+    for item in items {
+        if firsts.iter().all(|first| key(first) != key(&item)) {
+            firsts.push(item);
+        }
+    }
+    firsts
+}

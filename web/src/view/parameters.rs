@@ -4,17 +4,15 @@ use super::widgets::{Field, all, anew, block, chooser, link, live, span};
 use crate::bridge;
 use crate::state::{Action, Page, part};
 use leptos::prelude::*;
-use squall_runner::arguments::{Derived, Obstacle, Parameter, array_for, derived};
+use squall_runner::arguments::{Derived, Obstacle, Parameter, array_for};
 use squall_runner::document::Attachment;
 use squall_runner::output::describe;
 
 pub fn view(page: Page) -> AnyView {
-    let Page { desk, compiler, data, .. } = page;
+    let Page { desk, compiler, data, derived, .. } = page;
     let has_weights = move |name: &str| desk.document.read().work.file_for(name).is_some_and(|file| file.is_weights);
     let shown =
         part(move || Vec::from_iter(compiler.parameters.get().into_iter().filter(|own| !has_weights(&own.name))));
-    let derived =
-        part(move || derived(&desk.document.read().work, &compiler.parameters.read(), &|file| data.read(file)));
     let unused = part(move || {
         let work = &desk.document.read().work;
         let is_taken = |name: &String| compiler.parameters.read().iter().any(|own| own.name == *name);
@@ -30,7 +28,7 @@ pub fn view(page: Page) -> AnyView {
         <details class="parameters" open hidden=move || shown.read().is_empty() && data.files.read().is_empty()>
             <summary>"Parameters"{span("hint", "Drop an .npy, a CSV or an image on an array, or an .onnx model.")}</summary>
             <div class="rows">
-                <For each=move || shown.get() key=Parameter::clone children=move |parameter| row(page, parameter, derived) />
+                <For each=move || shown.get() key=Parameter::clone children=move |parameter| row(page, parameter) />
                 {live(misfit)}
                 {live(move || weights(page))}
                 {live(move || all(unused.get().into_iter().map(leftover)))}
@@ -39,8 +37,6 @@ pub fn view(page: Page) -> AnyView {
     }
     .into_any()
 }
-
-type DerivedValues = Memo<Result<Vec<Derived>, Obstacle>>;
 
 fn field_id(parameter: &str) -> String {
     format!("parameter-{parameter}")
@@ -57,14 +53,14 @@ fn weights(page: Page) -> Option<AnyView> {
     })
 }
 
-fn row(page: Page, parameter: Parameter, derived: DerivedValues) -> AnyView {
+fn row(page: Page, parameter: Parameter) -> AnyView {
     let Parameter { name, type_name, is_array, .. } = parameter.clone();
     let parameter = StoredValue::new(parameter);
     let file = part(move || page.desk.document.read().work.file_for(&parameter.read_value().name).cloned());
     let has_file = part(move || file.read().is_some());
     let control = move || {
         let has_file = has_file.get();
-        anew(untrack(|| if has_file { attachment(page, parameter, file) } else { value(page, parameter, derived) }))
+        anew(untrack(|| if has_file { attachment(page, parameter, file) } else { value(page, parameter) }))
     };
     let chooser = is_array.then(|| chooser("File…", format!("File for {name}"), false));
     view! {
@@ -76,11 +72,11 @@ fn row(page: Page, parameter: Parameter, derived: DerivedValues) -> AnyView {
     .into_any()
 }
 
-fn value(page: Page, parameter: StoredValue<Parameter>, derived: DerivedValues) -> AnyView {
+fn value(page: Page, parameter: StoredValue<Parameter>) -> AnyView {
     let Parameter { name, type_name, default, .. } = parameter.get_value();
     let typed = part(move || parameter.read_value().typed(&page.desk.document.read().work).map(String::from));
     let derived =
-        part(move || derived.get().ok()?.into_iter().find(|own| own.parameter == parameter.read_value().name));
+        part(move || page.derived.get().ok()?.into_iter().find(|own| own.parameter == parameter.read_value().name));
     let text = move || {
         typed.get().or(derived.get().map(|own| own.value.to_string())).unwrap_or_else(|| parameter.get_value().default)
     };

@@ -1,7 +1,7 @@
 //! What stands above the figures of a run or a sweep: whether they are current, what is going on, and what has failed.
 
-use super::remarks;
 use super::widgets::{all, live, paragraph};
+use super::{distinct, remarks};
 use crate::protocol::Occasion;
 use crate::state::{Failure, Page, Progress, part};
 use leptos::prelude::*;
@@ -10,7 +10,7 @@ use squall_runner::output::grouped;
 pub fn view(page: Page, progress: Progress, invitation: &'static str) -> AnyView {
     let is_stale =
         part(move || progress.work.read().as_ref().is_some_and(|work| *work != page.desk.document.read().work));
-    let status = move || match page.awaited().filter(|_| !page.wanted.read().is_empty()) {
+    let status = move || match (!page.wanted.read().is_empty()).then(|| page.awaited()).flatten() {
         Some(awaited) => format!("Waiting for {awaited}…"),
         None => progress.status.get(),
     };
@@ -35,10 +35,7 @@ pub fn view(page: Page, progress: Progress, invitation: &'static str) -> AnyView
 
 /// As in "Failed on CPU at n = 1; 2 and on WebGPU at n = 1."
 fn where_it_failed(occasions: &[Occasion], swept: &str) -> Option<String> {
-    let mut devices = Vec::new();
-    for device in occasions.iter().filter_map(|occasion| occasion.device.as_ref()) {
-        devices.extend((!devices.contains(&device)).then_some(device));
-    }
+    let devices = distinct(occasions.iter().filter_map(|occasion| occasion.device.as_ref()), |device| *device);
     let clause = |device: &&String| {
         let own = occasions.iter().filter(|occasion| occasion.device.as_ref() == Some(device));
         match own.filter_map(|occasion| occasion.size.map(grouped)).collect::<Vec<_>>() {

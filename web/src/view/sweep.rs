@@ -2,12 +2,12 @@
 
 use super::plot::{self, Figure, Kind, Mark, Series};
 use super::widgets::{self, Field, all, block, button, cell, live, option, paragraph, select, span};
-use super::{agreement, devices, milliseconds, progress};
+use super::{agreement, devices, distinct, milliseconds, progress};
 use crate::bridge;
 use crate::protocol::Disagreement;
 use crate::state::{Action, Page, part};
 use leptos::prelude::*;
-use squall_runner::arguments::{Parameter, derived};
+use squall_runner::arguments::Parameter;
 use squall_runner::offer::Offer;
 use squall_runner::output::grouped;
 use squall_runner::report;
@@ -69,7 +69,7 @@ pub fn view(page: Page) -> AnyView {
 fn candidates(page: Page) -> Vec<Parameter> {
     let work = &page.desk.document.read().work;
     let parameters = page.compiler.parameters.get();
-    let derived = derived(work, &parameters, &|file| page.data.read(file)).unwrap_or_default();
+    let derived = page.derived.get().unwrap_or_default();
     let is_free = |own: &&Parameter| {
         work.file_for(&own.name).is_none() && derived.iter().all(|other| other.parameter != own.name)
     };
@@ -129,11 +129,7 @@ fn form(page: Page, candidates: Memo<Vec<Parameter>>, sizes: Memo<Option<Sizes>>
 }
 
 fn devices_in(points: &[Point]) -> Vec<&Offer> {
-    let mut devices: Vec<&Offer> = Vec::new();
-    for Point { device, .. } in points {
-        devices.extend(devices.iter().all(|known| known.key() != device.key()).then_some(device));
-    }
-    devices
+    distinct(points.iter().map(|point| &point.device), |device| device.key())
 }
 
 fn sizes_in(points: &[Point]) -> Vec<usize> {
