@@ -6,13 +6,13 @@ use crate::errors::Outcome;
 use crate::execution::{execute, is_usable, size_class};
 use crate::files::Entry;
 use crate::graph::Slot;
+use crate::idle::Idle;
 use crate::plan::Plan;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyString, PyTuple};
 use smallvec::SmallVec;
 use squall::{DType, Item, Tensor};
-use std::sync::{Mutex, PoisonError};
 
 /// How many plans a kernel keeps.
 const CAPACITY: usize = 8;
@@ -68,8 +68,7 @@ pub struct Calls {
     /// `None` if one is not plain.
     parameters: Option<Vec<Plain>>,
     returns_tuple: bool,
-    /// The one that was used last comes last. A call has its plan to itself, so calls on several threads run at once.
-    idle: Mutex<Vec<Py<Prepared>>>,
+    idle: Idle<Py<Prepared>>,
 }
 
 /// The bytes of a plain number as this type, if that is simple to tell.
@@ -123,25 +122,20 @@ impl Calls {
         Self {
             parameters: entry.0.parameters().map(plain).collect(),
             returns_tuple: entry.0.returns_tuple(),
-            idle: Mutex::default(),
+            idle: Idle::new(CAPACITY),
         }
     }
 
     /// A plan for the device and for arrays of so many bytes, which is the caller's until it is put back.
     fn take(&self, device: &str, bytes: usize) -> Option<Py<Prepared>> {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let suits = |own: &Prepared| {
             own.device_name == device && own.size_class == size_class(&own.device, || bytes) && is_usable(&own.device)
         };
-        idle.iter().rposition(|own| suits(own.get())).map(|position| idle.remove(position))
+        self.idle.take(|own| suits(own.get()).then_some(())).map(|(prepared, ())| prepared)
     }
 
     fn put_back(&self, prepared: Py<Prepared>) {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.push(prepared);
-        if idle.len() > CAPACITY {
-            idle.remove(0);
-        }
+        self.idle.keep(prepared);
     }
 
     /// Gives what the kernel returns, or `NotImplemented` unless every argument is given as it is needed and a plan waits.

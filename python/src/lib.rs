@@ -7,6 +7,7 @@ mod errors;
 mod execution;
 mod files;
 mod graph;
+mod idle;
 mod operators;
 mod plan;
 mod tensors;

@@ -5,6 +5,7 @@ use crate::devices::Device;
 use crate::errors::{Outcome, refuse};
 use crate::execution::{execute, is_usable, new_plan, size_class};
 use crate::files::Model;
+use crate::idle::Idle;
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
@@ -12,7 +13,6 @@ use squall::{DType, ExecutionPlan, Slot, TaskGraph, Tensor};
 use squall_shaders::operators::builder::Builder;
 use squall_shaders::operators::by_name::{self, Options};
 use squall_tensors::{Fit, Lengths, Operators};
-use std::sync::{Mutex, PoisonError};
 
 /// The most elements of an input that may give axes.
 const LARGEST_EXAMPLE: usize = 64;
@@ -41,12 +41,10 @@ struct Variant {
 /// The plans for one operator with its options, or for one model, on one device.
 #[pyclass(frozen, module = "squall._native")]
 pub struct Variants {
-    capacity: usize,
     /// The position of the operand that changes in place.
     changed: Option<usize>,
-    /// The one that was used last comes last. A call has its plan to itself.
-    #[allow(clippy::vec_box, reason = "a plan is large, and moves out and back at every call")]
-    idle: Mutex<Vec<Box<Variant>>>,
+    /// They are boxed because a plan is large, and moves out and back at every call.
+    idle: Idle<Box<Variant>>,
 }
 
 fn bytes_of<'a>(array: &'a Array) -> &'a [u8] {
@@ -125,14 +123,6 @@ impl Variant {
 }
 
 impl Variants {
-    fn keep(&self, variant: Box<Variant>) {
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.push(variant);
-        if idle.len() > self.capacity {
-            idle.remove(0);
-        }
-    }
-
     /// The last task of `tasks` takes the inputs and then the lengths, and gives the outputs.
     fn add(
         &self,
@@ -152,7 +142,7 @@ impl Variants {
         let sizes = inputs.iter().filter_map(|input| tasks.describe(input.slot).ok());
         let size_class = size_class(&device.0, || sizes.map(|(dtype, shape)| dtype.size() * shape.count()).sum());
         let plan = new_plan(py, &tasks, &device.0)?;
-        self.keep(Box::new(Variant { plan, device: device.0.clone(), size_class, inputs, lengths, outputs, fit }));
+        self.idle.keep(Box::new(Variant { plan, device: device.0.clone(), size_class, inputs, lengths, outputs, fit }));
         Ok(())
     }
 }
@@ -161,7 +151,7 @@ impl Variants {
 impl Variants {
     #[new]
     fn new(capacity: usize, changed: Option<usize>) -> Self {
-        Self { capacity, changed, idle: Mutex::default() }
+        Self { changed, idle: Idle::new(capacity) }
     }
 
     /// Gives the results, or `None` unless the operands are plain arrays for which a plan waits.
@@ -175,20 +165,13 @@ impl Variants {
             operands.iter().enumerate().map(|(position, operand)| lendable(operand, self.changed == Some(position)));
         let Some(arrays) = arrays.collect::<Option<SmallVec<[_; 8]>>>() else { return Ok(None) };
         let lengths: Vec<_> = lengths.into_iter().map(|length| [length, 0]).collect();
-        let mut idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = idle
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(position, variant)| Some((position, variant.results(&arrays, &lengths)?)));
-        let Some((position, shapes)) = found else { return Ok(None) };
-        let mut variant = idle.remove(position);
-        drop(idle);
+        let found = self.idle.take(|variant| variant.results(&arrays, &lengths));
+        let Some((mut variant, shapes)) = found else { return Ok(None) };
         for (slot, shape) in variant.lengths.iter().zip(&lengths) {
             variant.plan.set(*slot, Tensor::zeros(DType::U8, shape)?)?;
         }
         let results = variant.run(py, &arrays, self.changed, shapes);
-        self.keep(variant);
+        self.idle.keep(variant);
         results.map(Some)
     }
 

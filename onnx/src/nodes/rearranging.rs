@@ -3,7 +3,7 @@
 use super::{Node, Operators, Outputs};
 use squall::DType;
 use squall_shaders::operators::padding::{Border, padded};
-use squall_tensors::{Coordinate, Dim, Operand, Outcome, Pick, Value, refuse};
+use squall_tensors::{Coordinate, Dim, Operand, Outcome, Value, refuse};
 
 pub const OPERATORS: Operators = &[
     ("CenterCropPad", centre),
@@ -125,6 +125,5 @@ fn reverse_sequence(node: &mut Node) -> Outputs {
     let lengths = node.shaped("sequence_lens", lengths, &shape[axes[0]..=axes[0]])?;
     let (lengths, time) = (node.along(lengths, axes[0], shape.len())?.to(DType::I64), node.index(&shape[axes[1]], axes[1], shape.len())?);
     let source = node.compute(time.below(lengths.clone()).select(lengths - 1.0 - time, time).within(&shape[axes[1]]))?;
-    let picks: Vec<_> = (0..shape.len()).map(|axis| if axis == axes[1] { Pick::Index(source) } else { Pick::Axis(axis) }).collect();
-    Ok(vec![node.take(x, &shape, &picks)?])
+    Ok(vec![node.take_along(x, axes[1], source)?])
 }

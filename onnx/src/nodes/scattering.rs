@@ -4,7 +4,7 @@ use super::gathering::{along_one_axis, coordinates, gathered};
 use super::{Node, Operators, Outputs};
 use squall::DType;
 use squall_shaders::operators::Reduction;
-use squall_tensors::{Dim, Expr, Operand, Outcome, Pick, Value, refuse};
+use squall_tensors::{Dim, Expr, Operand, Outcome, Value, refuse};
 
 pub const OPERATORS: Operators = &[("Scatter", elements), ("ScatterElements", elements), ("ScatterND", slices), ("TensorScatter", cache)];
 
@@ -82,7 +82,6 @@ fn cache(node: &mut Node) -> Outputs {
         _ => ((index - starts) % room + room) % room,
     })?;
     let clamped = node.compute(source.max(0.0).min(length - 1))?;
-    let picks: Vec<_> = (0..shape.len()).map(|own| if own == axis { Pick::Index(clamped) } else { Pick::Axis(own) }).collect();
-    let written = node.take(update, &shape, &picks)?;
+    let written = node.take_along(update, axis, clamped)?;
     node.give((source.at_least(0.0) & source.below(length)).select(written, past))
 }

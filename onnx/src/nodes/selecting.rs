@@ -57,12 +57,17 @@ fn non_zero(node: &mut Node) -> Outputs {
     unravelled(node, flat, &shape).and_then(|rows| stacked(node, &rows, 0))
 }
 
-fn compress(node: &mut Node) -> Outputs {
-    let [x, condition] = node.inputs()?;
-    let (x, axis) = match node.int("axis")? {
+/// `x` with the axis that the node names, or else all of its elements as one axis.
+fn along_axis_or_flat(node: &mut Node, x: Value) -> Outcome<(Value, usize)> {
+    Ok(match node.int("axis")? {
         Some(axis) => (x, node.axis(x, axis)?),
         None => (node.flattened(x)?, 0),
-    };
+    })
+}
+
+fn compress(node: &mut Node) -> Outputs {
+    let [x, condition] = node.inputs()?;
+    let (x, axis) = along_axis_or_flat(node, x)?;
     let (length, kept) = (node.shape(x).swap_remove(axis), positions(node, condition)?);
     let kept = node.compute(kept.within(&length))?;
     Ok(vec![gathered(node, x, axis, kept)?])
@@ -94,10 +99,7 @@ fn lexical_order(node: &mut Node, rows: Value) -> Outcome<Value> {
 
 fn unique(node: &mut Node) -> Outputs {
     let [x] = node.inputs()?;
-    let (x, axis) = match node.int("axis")? {
-        Some(axis) => (x, node.axis(x, axis)?),
-        None => (node.flattened(x)?, 0),
-    };
+    let (x, axis) = along_axis_or_flat(node, x)?;
     let slices = node.move_axis(x, axis, 0).and_then(|slices| node.widened(slices))?;
     let shape = node.shape(slices);
     let rows = node.reshaped(slices, &[shape[0].clone(), Dim::product(&shape[1..])])?;
